@@ -1,0 +1,37 @@
+package v1alpha1
+
+import addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+
+// GroupName is the API group of Wheelwright's kinds, and the prefix of its labels and annotations.
+const GroupName = "wheelwright.dev"
+
+// Namespaces.
+const (
+	// SystemNamespace holds the hub's keys and leases. No cluster can read it.
+	SystemNamespace = "wheelwright-system"
+	// SnapshotNamespace holds the snapshots. Clusters may get from it, never list or watch.
+	SnapshotNamespace = "wheelwright-snapshots"
+	// AgentNamespace holds an agent's credentials and state on its cluster.
+	AgentNamespace = "wheelwright-agent"
+)
+
+const (
+	// DeliveryLabel on a ManagedCluster says how addons reach it.
+	DeliveryLabel = GroupName + "/delivery"
+	// DeliveryDirect is the value of DeliveryLabel on a cluster that runs Wheelwright's agent.
+	DeliveryDirect = "direct"
+)
+
+// RemovalFinalizer keeps a ManagedClusterAddOn until its cluster has removed the addon. It has OCM's name, so that
+// OCM's addon manager can release it on a hub that goes back to OCM.
+const RemovalFinalizer = addonv1alpha1.AddonPreDeleteHookFinalizer
+
+// The kinds of snapshot that a release is made of.
+var (
+	// TemplateResource is the config kind AddOnTemplate.
+	TemplateResource = addonv1alpha1.ConfigGroupResource{Group: addonv1alpha1.GroupName, Resource: "addontemplates"}
+	// DeploymentConfigResource is the config kind AddOnDeploymentConfig.
+	DeploymentConfigResource = addonv1alpha1.ConfigGroupResource{Group: addonv1alpha1.GroupName, Resource: "addondeploymentconfigs"}
+	// ClusterValuesResource is what rendering takes from one cluster's own objects. It exists only as a snapshot.
+	ClusterValuesResource = addonv1alpha1.ConfigGroupResource{Group: GroupName, Resource: "clustervalues"}
+)

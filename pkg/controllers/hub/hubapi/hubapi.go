@@ -1,0 +1,98 @@
+// Package hubapi holds the clients and caches that the hub's controllers share.
+package hubapi
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	addonclient "open-cluster-management.io/api/client/addon/clientset/versioned"
+	addoninformers "open-cluster-management.io/api/client/addon/informers/externalversions"
+	clusterclient "open-cluster-management.io/api/client/cluster/clientset/versioned"
+	clusterinformers "open-cluster-management.io/api/client/cluster/informers/externalversions"
+	workclient "open-cluster-management.io/api/client/work/clientset/versioned"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
+)
+
+// API is the hub's API server as its controllers see it. Ask for every informer before Start.
+type API struct {
+	Config   *rest.Config
+	Kube     kubernetes.Interface
+	Addon    addonclient.Interface
+	Cluster  clusterclient.Interface
+	Work     workclient.Interface
+	Dynamic  dynamic.Interface
+	Metadata metadata.Interface
+
+	AddonInformers   addoninformers.SharedInformerFactory
+	ClusterInformers clusterinformers.SharedInformerFactory
+	// ClusterKubeInformers see only the built-in objects that carry OCM's cluster-name label: CSRs, leases and RBAC.
+	ClusterKubeInformers informers.SharedInformerFactory
+	// Heartbeats says when the hub last heard from each cluster.
+	Heartbeats *Heartbeats
+
+	others []cache.SharedInformer
+}
+
+// New connects without a rate limit of its own: the API server's priority and fairness does that job better.
+func New(config *rest.Config) (*API, error) {
+	config = rest.CopyConfig(config)
+	config.QPS = -1
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the hub: %w", err)
+	}
+	protobuf := rest.CopyConfig(config)
+	protobuf.ContentType = runtime.ContentTypeProtobuf
+
+	api := &API{Config: config}
+	if api.Kube, err = kubernetes.NewForConfigAndClient(protobuf, httpClient); err != nil {
+		return nil, err
+	}
+	if api.Addon, err = addonclient.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	if api.Cluster, err = clusterclient.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	if api.Work, err = workclient.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	if api.Dynamic, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	if api.Metadata, err = metadata.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+
+	api.AddonInformers = addoninformers.NewSharedInformerFactoryWithOptions(api.Addon, 0, addoninformers.WithTransform(controller.StripManagedFields))
+	api.ClusterInformers = clusterinformers.NewSharedInformerFactoryWithOptions(api.Cluster, 0, clusterinformers.WithTransform(controller.StripManagedFields))
+	api.ClusterKubeInformers = informers.NewSharedInformerFactoryWithOptions(api.Kube, 0, informers.WithTransform(controller.StripManagedFields),
+		informers.WithTweakListOptions(func(o *metav1.ListOptions) { o.LabelSelector = clusterv1.ClusterNameLabelKey }))
+	api.Heartbeats, err = newHeartbeats(api.ClusterKubeInformers.Coordination().V1().Leases().Informer())
+	return api, err
+}
+
+// Add has Start also run an informer that belongs to none of the factories.
+func (a *API) Add(informer cache.SharedInformer) {
+	a.others = append(a.others, informer)
+}
+
+// Start fills the caches and keeps them current until the context ends.
+func (a *API) Start(ctx context.Context) {
+	a.AddonInformers.Start(ctx.Done())
+	a.ClusterInformers.Start(ctx.Done())
+	a.ClusterKubeInformers.Start(ctx.Done())
+	for _, informer := range a.others {
+		go informer.RunWithContext(ctx)
+	}
+}
