@@ -39,6 +39,8 @@ type API struct {
 	ClusterKubeInformers informers.SharedInformerFactory
 	// Heartbeats says when the hub last heard from each cluster.
 	Heartbeats *Heartbeats
+	// Keys are set before any controller is built.
+	Keys Keys
 
 	others []cache.SharedInformer
 }
