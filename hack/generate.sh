@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Writes every generated file: deep copies, clients and CRDs of our API, and OCM's CRDs from its API module.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+module=$(go list -m)
+tools=$PWD/.cache/tools
+go -C hack/tools build -o "$tools/" tool
+
+rm -rf deploy/crds pkg/apis/wheelwright/clientset
+"$tools/controller-gen" object crd paths=./pkg/apis/wheelwright/v1alpha1 output:crd:dir=deploy/crds/wheelwright
+"$tools/client-gen" --go-header-file /dev/null --fake-clientset=false --clientset-name clientset \
+	--input-base "$module/pkg/apis" --input wheelwright/v1alpha1 \
+	--output-dir pkg/apis/wheelwright --output-pkg "$module/pkg/apis/wheelwright"
+
+go mod download open-cluster-management.io/api
+read -r ocm version < <(go list -m -f '{{.Dir}} {{.Version}}' open-cluster-management.io/api)
+copy() {
+	local into=deploy/crds/$1 file
+	shift
+	mkdir -p "$into"
+	for file in "$@"; do
+		{
+			echo "# Copyright Contributors to the Open Cluster Management project. Licensed under the Apache License, Version 2.0."
+			echo "# Copied from open-cluster-management.io/api $version by \`make generate\`. DO NOT EDIT."
+			cat "$file"
+		} >"$into/${file##*_}"
+	done
+}
+copy ocm "$ocm"/addon/v1alpha1/*.crd.yaml "$ocm"/cluster/v1{,beta1,beta2}/*.crd.yaml \
+	"$ocm"/cluster/v1alpha1/*_addonplacementscores.crd.yaml "$ocm"/work/v1/*_manifestworks.crd.yaml
+copy cluster "$ocm"/cluster/v1alpha1/*_clusterclaims.crd.yaml
