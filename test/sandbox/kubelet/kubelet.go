@@ -1,0 +1,124 @@
+// Package kubelet stands in for a cluster's nodes and scheduler: it binds pods and reports what would have become of
+// them, and runs no container.
+package kubelet
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	coreinformers "k8s.io/client-go/informers/core/v1"
+	"k8s.io/client-go/kubernetes"
+	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/klog/v2"
+)
+
+// BrokenAnnotation, with the value "true" on a pod, makes its containers crash until it is taken off.
+const BrokenAnnotation = "sandbox.wheelwright.dev/broken"
+
+type kubelet struct {
+	client kubernetes.Interface
+	pods   corelisters.PodLister
+	nodes  corelisters.NodeLister
+}
+
+// Run looks after the pods of every node until the context ends. It has a work queue of its own because library-go's
+// controllers log to the process's standard error, which here is the demo's screen.
+func Run(ctx context.Context, client kubernetes.Interface) error {
+	pods := coreinformers.NewPodInformer(client, metav1.NamespaceAll, 0, nil)
+	nodes := coreinformers.NewNodeInformer(client, 0, nil)
+	k := &kubelet{client: client, pods: corelisters.NewPodLister(pods.GetIndexer()), nodes: corelisters.NewNodeLister(nodes.GetIndexer())}
+
+	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[cache.ObjectName]())
+	context.AfterFunc(ctx, queue.ShutDown)
+	queuePod := func(pod any) { queue.Add(cache.MetaObjectToName(pod.(*corev1.Pod))) }
+	if err := onChange(pods, queuePod); err != nil {
+		return err
+	}
+	if err := onChange(nodes, func(any) {
+		for _, pod := range pods.GetStore().List() {
+			queuePod(pod)
+		}
+	}); err != nil {
+		return err
+	}
+	go pods.RunWithContext(ctx)
+	go nodes.RunWithContext(ctx)
+	cache.WaitForCacheSync(ctx.Done(), pods.HasSynced, nodes.HasSynced)
+
+	for {
+		name, stopped := queue.Get()
+		if stopped || ctx.Err() != nil {
+			return nil
+		}
+		// A conflict or a missing pod means that the cache is behind, and the event that mends it is on its way.
+		if err := k.sync(ctx, name); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+			klog.FromContext(ctx).Error(err, "Sync failed; trying again", "pod", name)
+			queue.AddRateLimited(name)
+		} else {
+			queue.Forget(name)
+		}
+		queue.Done(name)
+	}
+}
+
+func onChange(informer cache.SharedInformer, handle func(any)) error {
+	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: handle, UpdateFunc: func(_, obj any) { handle(obj) }})
+	return err
+}
+
+func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) error {
+	pod, err := k.pods.Pods(name.Namespace).Get(name.Name)
+	if err != nil {
+		return err
+	}
+	switch {
+	case pod.DeletionTimestamp != nil:
+		return k.finishDeletion(ctx, pod)
+	case pod.Spec.NodeName == "":
+		return k.schedule(ctx, pod)
+	default:
+		return k.report(ctx, pod, runningStatus(pod, metav1.Now()))
+	}
+}
+
+func (k *kubelet) finishDeletion(ctx context.Context, pod *corev1.Pod) error {
+	if grace := pod.DeletionGracePeriodSeconds; grace != nil && *grace == 0 {
+		return nil // Only finalizers hold it.
+	}
+	return k.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name,
+		metav1.DeleteOptions{GracePeriodSeconds: new(int64), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
+}
+
+func (k *kubelet) schedule(ctx context.Context, pod *corev1.Pod) error {
+	if len(pod.Spec.SchedulingGates) > 0 {
+		return nil
+	}
+	nodes, err := k.nodes.List(labels.Everything())
+	if err != nil {
+		return err
+	}
+	node, found := chooseNode(klog.FromContext(ctx), pod, nodes)
+	if !found {
+		return k.report(ctx, pod, unschedulableStatus(pod, len(nodes), metav1.Now()))
+	}
+	return k.client.CoreV1().Pods(pod.Namespace).Bind(ctx, &corev1.Binding{
+		ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID},
+		Target:     corev1.ObjectReference{Kind: "Node", Name: node},
+	}, metav1.CreateOptions{})
+}
+
+func (k *kubelet) report(ctx context.Context, pod *corev1.Pod, status corev1.PodStatus) error {
+	if equality.Semantic.DeepEqual(pod.Status, status) {
+		return nil
+	}
+	pod = pod.DeepCopy()
+	pod.Status = status
+	_, err := k.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	return err
+}
