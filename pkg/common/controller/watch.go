@@ -13,22 +13,31 @@ func Watch[T metav1.Object](c *Controller, informer cache.SharedInformer, keys f
 
 // WatchChanges is Watch for the updates that matter alone. An update queues the keys of both the old and the new object.
 func WatchChanges[T metav1.Object](c *Controller, informer cache.SharedInformer, keys func(T) []string, matters func(before, after T) bool) {
-	queue := func(obj any) {
+	Observe(c, informer, func(obj T) { c.Queue(keys(obj)...) }, func(before, after T) {
+		if matters(before, after) {
+			c.Queue(append(keys(before), keys(after)...)...)
+		}
+	})
+}
+
+// Observe hands an informer's events to a controller that does its own queueing, and waits for that informer's cache.
+func Observe[T metav1.Object](c *Controller, informer cache.SharedInformer, addedOrDeleted func(T), updated func(before, after T)) {
+	notify := func(obj any) {
 		if tombstone, ok := obj.(cache.DeletedFinalStateUnknown); ok {
 			obj = tombstone.Obj
 		}
 		if typed, ok := obj.(T); ok {
-			c.Queue(keys(typed)...)
+			addedOrDeleted(typed)
 		}
 	}
 	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    queue,
-		DeleteFunc: queue,
+		AddFunc:    notify,
+		DeleteFunc: notify,
 		UpdateFunc: func(oldObj, newObj any) {
 			before, wasT := oldObj.(T)
 			after, isT := newObj.(T)
-			if wasT && isT && matters(before, after) {
-				c.Queue(append(keys(before), keys(after)...)...)
+			if wasT && isT {
+				updated(before, after)
 			}
 		},
 	})
