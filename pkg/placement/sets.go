@@ -1,0 +1,30 @@
+package placement
+
+import (
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/labels"
+	clusterv1beta2 "open-cluster-management.io/api/cluster/v1beta2"
+	clustersdk "open-cluster-management.io/sdk-go/pkg/apis/cluster/v1beta2"
+)
+
+// SetSelector returns the selector of a set's members.
+func SetSelector(set *clusterv1beta2.ManagedClusterSet) (labels.Selector, error) {
+	if spec := set.Spec.ClusterSelector; spec.LabelSelector != nil && spec.SelectorType != clusterv1beta2.LabelSelector {
+		return nil, errors.New("spec.clusterSelector.labelSelector needs selectorType LabelSelector")
+	}
+	members, err := clustersdk.BuildClusterSelector(set)
+	if err != nil {
+		return nil, fmt.Errorf("spec.clusterSelector: %w", err)
+	}
+	return members, nil
+}
+
+// CheckBinding says why a binding binds nothing, whichever sets exist.
+func CheckBinding(binding *clusterv1beta2.ManagedClusterSetBinding) error {
+	if binding.Name != binding.Spec.ClusterSet {
+		return fmt.Errorf("a binding must be named like its spec.clusterSet, %q", binding.Spec.ClusterSet)
+	}
+	return nil
+}
