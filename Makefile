@@ -1,0 +1,32 @@
+# Every target needs only Go and make. Go decides what is stale, so all targets are phony.
+.PHONY: build controlplane sandbox test demo generate lint verify
+
+# Integration tests mostly wait, so far more of them can run at once than there are cores.
+PARALLEL ?= 32
+
+build:
+	go build -o bin/ ./cmd/...
+
+controlplane:
+	@hack/install-controlplane.sh
+
+sandbox: build controlplane
+	go build -o bin/ ./test/sandbox/cmd/sandbox
+
+test: sandbox
+	go test -count=1 -parallel=$(PARALLEL) -timeout=20m ./...
+
+demo: build controlplane
+	go build -o bin/ ./test/demo
+	@bin/demo $(if $(filter 1,$(KEEP)),--keep)
+
+generate:
+	hack/generate.sh
+
+lint:
+	@hack/install-linter.sh
+	go vet ./...
+	.cache/bin/golangci-lint run --allow-serial-runners ./...
+
+verify:
+	hack/verify.sh
