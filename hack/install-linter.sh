@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Puts golangci-lint in .cache/bin, unless this version of it is there.
+# Puts golangci-lint in .cache/bin, unless it is there.
 set -euo pipefail
 source "$(dirname "$0")/install-common.sh"
 
 version=2.12.2
 
-installed golangci-lint && [[ $("$bin/golangci-lint" version --short) == "$version" ]] && exit
+installed golangci-lint && exit
 begin
 
 if has_conda; then
