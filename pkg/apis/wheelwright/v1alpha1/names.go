@@ -22,6 +22,16 @@ const (
 	DeliveryDirect = "direct"
 )
 
+// Annotations that users set for the agent.
+const (
+	// SkipHooksAnnotation, "true" on a ManagedClusterAddOn, removes the addon without its pre-delete hooks.
+	SkipHooksAnnotation = GroupName + "/skip-hooks"
+	// HoldDriftAnnotation on a ManagedCluster is an RFC 3339 time until which drift is not repaired.
+	HoldDriftAnnotation = GroupName + "/hold-drift-until"
+	// DeleteAnnotation, "true" on the manifest of a CRD, PersistentVolumeClaim or Namespace, lets it go with its addon.
+	DeleteAnnotation = GroupName + "/delete"
+)
+
 // RemovalFinalizer keeps a ManagedClusterAddOn until its cluster has removed the addon. It has OCM's name, so that
 // OCM's addon manager can release it on a hub that goes back to OCM.
 const RemovalFinalizer = addonv1alpha1.AddonPreDeleteHookFinalizer
