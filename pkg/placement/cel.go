@@ -10,7 +10,7 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	"k8s.io/apimachinery/pkg/runtime"
 	kubecel "k8s.io/apiserver/pkg/cel/library"
-	clusterlisters "open-cluster-management.io/api/client/cluster/listers/cluster/v1alpha1"
+	clusterlisters "open-cluster-management.io/api/client/cluster/listers/cluster/v1alpha1" //nolint:depguard // sdk-go takes scores through this read-only interface
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	celcommon "open-cluster-management.io/sdk-go/pkg/cel/common"
 	ocmcel "open-cluster-management.io/sdk-go/pkg/cel/library"

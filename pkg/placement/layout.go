@@ -72,7 +72,7 @@ func suits(layout []group, sections []section, limit int) bool {
 	return slices.EqualFunc(layout, names, func(g group, name string) bool { return g.name == name && len(g.clusters()) <= limit })
 }
 
-// assignGroups returns the current groups of each section. Sections can share a name, so a group goes with its clusters.
+// assignGroups returns the current groups of each section. Sections can share a name, so a group goes with most of its clusters.
 func assignGroups(current []group, sections []section) [][]group {
 	sectionOf := map[string]int{}
 	for i, s := range sections {
@@ -83,10 +83,12 @@ func assignGroups(current []group, sections []section) [][]group {
 	assigned := make([][]group, len(sections))
 	for _, g := range current {
 		owner := slices.IndexFunc(sections, func(s section) bool { return s.name == g.name })
+		votes := map[int]int{}
 		for _, cluster := range g.clusters() {
 			if i, selected := sectionOf[cluster]; selected && sections[i].name == g.name {
-				owner = i
-				break
+				if votes[i]++; votes[i] > votes[owner] {
+					owner = i
+				}
 			}
 		}
 		if owner >= 0 {
