@@ -1,0 +1,115 @@
+package render
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+)
+
+// Limits of one release.
+const (
+	// MaxObjects bounds a template's manifests, and each list of rules about them.
+	MaxObjects = 2000
+	// MaxBytes bounds the rendered objects together, counted about as JSON would.
+	MaxBytes = 32 << 20
+	// MaxContainers bounds the containers of one pod, init containers included.
+	MaxContainers = 100
+	// MaxRegistrations bounds a template's registrations.
+	MaxRegistrations = 32
+)
+
+var errTooLarge = fmt.Errorf("the addon is over the rendered size limit of %d MiB", MaxBytes>>20)
+
+// Release is a parsed set of snapshots. It never changes, so it is safe for concurrent use.
+type Release struct {
+	template *template
+	config   *config
+	// needs are the labels and claims that the template names, itself or through a variable.
+	needs []reference
+	// values is nil until a snapshot gives them.
+	values *clusterValues
+}
+
+// Parse reads a release: a template, optionally an AddOnDeploymentConfig, and optionally one cluster's values. Of
+// several templates or configs the last wins whole, as in OCM.
+func Parse(snapshots []v1alpha1.Snapshot) (*Release, error) {
+	var templateContent json.RawMessage
+	configContent := json.RawMessage("{}")
+	var values []v1alpha1.Snapshot
+	for _, s := range snapshots {
+		switch s.ConfigGroupResource {
+		case v1alpha1.TemplateResource:
+			templateContent = s.Content
+		case v1alpha1.DeploymentConfigResource:
+			configContent = s.Content
+		case v1alpha1.ClusterValuesResource:
+			values = append(values, s)
+		default:
+			return nil, fmt.Errorf("a template addon cannot use a config of the kind %s", kindOf(s))
+		}
+	}
+	if templateContent == nil {
+		return nil, errors.New("the addon's configs have no AddOnTemplate")
+	}
+
+	r := &Release{}
+	var err error
+	if r.template, err = parseTemplate(templateContent); err != nil {
+		return nil, fmt.Errorf("AddOnTemplate: %w", err)
+	}
+	if r.config, err = parseConfig(configContent); err != nil {
+		return nil, fmt.Errorf("AddOnDeploymentConfig: %w", err)
+	}
+	r.needs = r.clusterReferences()
+	for _, s := range values {
+		if r, err = r.With(s); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+// With returns the release with one cluster's values, as ClusterValues made them, and leaves r as it is.
+func (r *Release) With(values v1alpha1.Snapshot) (*Release, error) {
+	if values.ConfigGroupResource != v1alpha1.ClusterValuesResource {
+		return nil, fmt.Errorf("a config of the kind %s is not a cluster's values", kindOf(values))
+	}
+	if r.values != nil {
+		return nil, errors.New("a release has at most one set of cluster values")
+	}
+	with := *r
+	var err error
+	if with.values, err = parseValues(values.Content); err != nil {
+		return nil, fmt.Errorf("the cluster's values: %w", err)
+	}
+	return &with, nil
+}
+
+// usedVariables are the config's variables that reach an object, by name.
+func (r *Release) usedVariables(yield func(string, text) bool) {
+	for _, name := range r.template.variables {
+		if value, found := r.config.variables[name]; found && !yield(name, value) {
+			return
+		}
+	}
+}
+
+func (r *Release) clusterReferences() []reference {
+	needs := slices.Clone(r.template.clusterReferences)
+	for _, value := range r.usedVariables {
+		for _, p := range value.placeholders {
+			needs = append(needs, p.reference)
+		}
+	}
+	slices.SortFunc(needs, reference.compare)
+	return slices.Compact(needs)
+}
+
+func kindOf(s v1alpha1.Snapshot) schema.GroupResource {
+	return schema.GroupResource{Group: s.Group, Resource: s.Resource}
+}
