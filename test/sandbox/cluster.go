@@ -8,10 +8,14 @@ import (
 	"path/filepath"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
 	"k8s.io/klog/v2"
 	"k8s.io/klog/v2/textlogger"
 
@@ -58,9 +62,10 @@ type ClusterOptions struct {
 // Cluster is a running Kubernetes cluster.
 type Cluster struct {
 	Name string
-	// Config, Kube and the file at Kubeconfig are those of AdminUser, without a client-side rate limit.
+	// Config, the clients and the file at Kubeconfig are those of AdminUser, without a client-side rate limit.
 	Config     *rest.Config
 	Kube       kubernetes.Interface
+	Dynamic    dynamic.Interface
 	Kubeconfig string
 
 	APIServer *Process
@@ -71,6 +76,7 @@ type Cluster struct {
 	dir       string
 	address   netip.AddrPort
 	authority *keyPair
+	mapper    meta.ResettableRESTMapper
 }
 
 // StartCluster starts a cluster, writes NAME.kubeconfig, and returns when the cluster is ready. Several may start at once.
@@ -122,6 +128,10 @@ func (c *Cluster) prepare() (err error) {
 	if c.Kube, err = kubernetes.NewForConfig(c.Config); err != nil {
 		return err
 	}
+	if c.Dynamic, err = dynamic.NewForConfig(c.Config); err != nil {
+		return err
+	}
+	c.mapper = restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(c.Kube.Discovery()))
 	return c.WriteKubeconfig(c.Kubeconfig, c.Config)
 }
 

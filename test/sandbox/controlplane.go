@@ -27,9 +27,10 @@ type ControlPlane struct {
 	files *directory
 	state string
 
-	mu       sync.Mutex
-	stopped  bool
-	cleanups []func()
+	mu        sync.Mutex
+	stopped   bool
+	cleanups  []func()
+	processes []*Process
 }
 
 // StartControlPlane starts an etcd that keeps its data in dir and never waits for the disk. Here and in all of this
@@ -121,24 +122,4 @@ func (cp *ControlPlane) onStop(cleanup func()) error {
 	}
 	cp.cleanups = append(cp.cleanups, cleanup)
 	return nil
-}
-
-// Root returns the checkout that holds this program (bin/sandbox) or else the working directory (a test).
-func Root() (string, error) {
-	program, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	cwd, err := os.Getwd()
-	if err != nil {
-		return "", err
-	}
-	for _, dir := range []string{filepath.Dir(program), cwd} {
-		for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			if _, err := os.Stat(filepath.Join(dir, "hack", "controlplane", "go.mod")); err == nil {
-				return dir, nil
-			}
-		}
-	}
-	return "", fmt.Errorf("neither %s nor %s is inside a checkout of Wheelwright", program, cwd)
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -54,7 +55,17 @@ func (cp *ControlPlane) Run(name, program string, args ...string) (*Process, err
 	if err := p.Start(); err != nil {
 		return nil, err
 	}
+	cp.mu.Lock()
+	cp.processes = append(cp.processes, p)
+	cp.mu.Unlock()
 	return p, cp.onStop(p.retire)
+}
+
+// Processes returns all that Run has started, running or not.
+func (cp *ControlPlane) Processes() []*Process {
+	cp.mu.Lock()
+	defer cp.mu.Unlock()
+	return slices.Clone(cp.processes)
 }
 
 func (cp *ControlPlane) claimLog(name string) (string, error) {
@@ -78,7 +89,7 @@ func (p *Process) Start() error {
 	defer log.Close()
 
 	cmd := exec.Command(p.program, p.args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = p.dir, log, log, childAttributes()
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = p.dir, log, log, childAttributes(true)
 	r := &run{done: make(chan struct{})}
 	started := make(chan error)
 	go func() {
