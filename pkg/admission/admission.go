@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -57,12 +58,13 @@ type Admission struct {
 
 	// Base identifies the placement's release, before this cluster's overrides and values.
 	Base string `json:"base,omitempty"`
-	// Placement (namespace/name), Group and Mandatory say where the cluster stood, which decisions forget once it is offline.
+	// Placement (namespace/name), Group and GroupName say where the cluster stood, which decisions forget once it is offline.
 	Placement string `json:"placement,omitempty"`
 	Group     int32  `json:"group,omitempty"`
-	Mandatory bool   `json:"mandatory,omitempty"`
-	// HealthySince is when the running soak began, and Soaked says that it has ended well.
+	GroupName string `json:"groupName,omitempty"`
+	// HealthySince is when the running soak began, and Witness is what the function of that name gave then. Soaked says that no soak is due.
 	HealthySince time.Time `json:"healthySince,omitzero"`
+	Witness      string    `json:"witness,omitempty"`
 	Soaked       bool      `json:"soaked,omitempty"`
 
 	// Adopted says that OCM's addon manager delivered this release, so its works are to be left as they are.
@@ -95,6 +97,7 @@ func (k Key) Open(addon *addonv1alpha1.ManagedClusterAddOn) (Admission, error) {
 }
 
 // Seal puts the admission into the addon's status in place of any other, and keeps the related objects of others.
+// Set the desired configs first.
 func (k Key) Seal(addon *addonv1alpha1.ManagedClusterAddOn, a Admission) error {
 	a.At, a.HealthySince = a.At.UTC(), a.HealthySince.UTC()
 	body, err := json.Marshal(a)
@@ -112,10 +115,17 @@ func (k Key) Seal(addon *addonv1alpha1.ManagedClusterAddOn, a Admission) error {
 	return nil
 }
 
-// mac covers the object's UID, so that a seal is worth nothing on an addon or cluster that was made again under its name.
+// mac covers the object's UID, so that a seal is worth nothing on an addon or cluster that was made again under its name,
+// and the desired configs, so that it is worth nothing once another addon manager has moved the cluster on.
 func (k Key) mac(addon *addonv1alpha1.ManagedClusterAddOn, snapshots []string, body string) string {
+	parts := []string{addon.Namespace, addon.Name, string(addon.UID), body, strings.Join(snapshots, " "), strconv.Itoa(len(snapshots))}
+	for _, ref := range addon.Status.ConfigReferences {
+		if config := ref.DesiredConfig; config != nil {
+			parts = append(parts, ref.Group, ref.Resource, config.Namespace, config.Name, config.SpecHash)
+		}
+	}
 	h := hmac.New(sha256.New, k)
-	for _, part := range append([]string{addon.Namespace, addon.Name, string(addon.UID), body}, snapshots...) {
+	for _, part := range parts {
 		h.Write(fmt.Appendf(nil, "%d:%s", len(part), part))
 	}
 	return base64.RawURLEncoding.EncodeToString(h.Sum(nil))

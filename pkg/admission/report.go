@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"strconv"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -20,8 +21,9 @@ const (
 	// ReasonFailed on Degraded says that something is broken.
 	ReasonFailed = "Failed"
 
-	reasonRemoved  = "Removed"
-	reasonRemoving = "Removing"
+	reasonRecovered = "Recovered"
+	reasonRemoved   = "Removed"
+	reasonRemoving  = "Removing"
 
 	progressing = addonv1alpha1.ManagedClusterAddOnConditionProgressing
 	degraded    = addonv1alpha1.ManagedClusterAddOnConditionDegraded
@@ -60,8 +62,9 @@ func (r Report) Write(status *addonv1alpha1.ManagedClusterAddOnStatus, now time.
 		conditions.Set(&status.Conditions, now, degraded, metav1.ConditionTrue, ReasonFailed, verdict.Message)
 	case verdict.State == health.Progressing && completed(status):
 		conditions.Set(&status.Conditions, now, degraded, metav1.ConditionTrue, ReasonNotReady, verdict.Message)
-	default:
-		meta.RemoveStatusCondition(&status.Conditions, degraded)
+	case meta.FindStatusCondition(status.Conditions, degraded) != nil:
+		// It stays, so that its transition time tells a hub that was away that the soak was broken.
+		conditions.Set(&status.Conditions, now, degraded, metav1.ConditionFalse, reasonRecovered, "Nothing is broken.")
 	}
 }
 
@@ -117,6 +120,17 @@ func ReadOutcome(status *addonv1alpha1.ManagedClusterAddOnStatus) Outcome {
 		return Outcome{Completed: true, State: health.Progressing, Message: c.Message}
 	}
 	return Outcome{Completed: true}
+}
+
+// Witness changes whenever the addon's health does. It is made of the cluster's times, so it is only good for equality.
+func Witness(status *addonv1alpha1.ManagedClusterAddOnStatus) string {
+	var witness []byte
+	for _, conditionType := range []string{addonv1alpha1.ManagedClusterAddOnConditionAvailable, degraded} {
+		if c := meta.FindStatusCondition(status.Conditions, conditionType); c != nil {
+			witness = strconv.AppendInt(witness, c.LastTransitionTime.Unix(), 36)
+		}
+	}
+	return string(witness)
 }
 
 // WriteRemoving reports what a removal waits for.

@@ -1,0 +1,90 @@
+// Package resolve works out which configs an addon has by default, on a placement and on a cluster.
+package resolve
+
+import (
+	"cmp"
+	"slices"
+
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+	addonv1beta1 "open-cluster-management.io/api/addon/v1beta1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+)
+
+// Defaults returns the addon's default configs in spec order.
+func Defaults(addon *addonv1alpha1.ClusterManagementAddOn) []addonv1alpha1.AddOnConfig {
+	var configs []addonv1alpha1.AddOnConfig
+	for _, supported := range addon.Spec.SupportedConfigs {
+		if d := supported.DefaultConfig; d != nil && d.Name != "" && d.Name != addonv1beta1.ReservedNoDefaultConfigName {
+			configs = append(configs, addonv1alpha1.AddOnConfig{ConfigGroupResource: supported.ConfigGroupResource, ConfigReferent: *d})
+		}
+	}
+	return configs
+}
+
+// Override replaces, whole, each kind of config that the overrides name. The result is sorted by group and resource,
+// keeps the given order within a kind, and has no duplicates. It is the one rule for placements and for clusters.
+func Override(base, overrides []addonv1alpha1.AddOnConfig) []addonv1alpha1.AddOnConfig {
+	var configs []addonv1alpha1.AddOnConfig
+	for _, config := range base {
+		if !Names(overrides, config.ConfigGroupResource) {
+			configs = append(configs, config)
+		}
+	}
+	for _, config := range overrides {
+		if !slices.Contains(configs, config) {
+			configs = append(configs, config)
+		}
+	}
+	slices.SortStableFunc(configs, func(a, b addonv1alpha1.AddOnConfig) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource))
+	})
+	return configs
+}
+
+// Names says whether any of the configs is of that kind.
+func Names(configs []addonv1alpha1.AddOnConfig, kind addonv1alpha1.ConfigGroupResource) bool {
+	return slices.ContainsFunc(configs, func(c addonv1alpha1.AddOnConfig) bool { return c.ConfigGroupResource == kind })
+}
+
+// Placements returns the placements that the addon is installed by: none under the Manual strategy.
+func Placements(addon *addonv1alpha1.ClusterManagementAddOn) []addonv1alpha1.PlacementStrategy {
+	if Manual(addon) {
+		return nil
+	}
+	return addon.Spec.InstallStrategy.Placements
+}
+
+// Manual says that only people install and remove the addon.
+func Manual(addon *addonv1alpha1.ClusterManagementAddOn) bool {
+	return addon.Spec.InstallStrategy.Type != addonv1alpha1.AddonInstallStrategyPlacements
+}
+
+// SelfManaged says that the addon's own manager installs and upgrades it.
+func SelfManaged(addon *addonv1alpha1.ClusterManagementAddOn) bool {
+	lifecycle, set := addon.Annotations[addonv1alpha1.AddonLifecycleAnnotationKey]
+	return set && lifecycle != addonv1alpha1.AddonLifecycleAddonManagerAnnotationValue
+}
+
+// Templated says that Wheelwright renders the addon. Any other addon has a manager of its own that writes its works.
+func Templated(addon *addonv1alpha1.ClusterManagementAddOn) bool {
+	return slices.ContainsFunc(addon.Spec.SupportedConfigs, func(c addonv1alpha1.ConfigMeta) bool {
+		return c.ConfigGroupResource == v1alpha1.TemplateResource
+	}) || slices.ContainsFunc(Placements(addon), func(p addonv1alpha1.PlacementStrategy) bool {
+		return Names(p.Configs, v1alpha1.TemplateResource)
+	})
+}
+
+// Referenced returns every config that the addon's own spec names.
+func Referenced(addon *addonv1alpha1.ClusterManagementAddOn) []addonv1alpha1.AddOnConfig {
+	configs := Defaults(addon)
+	for _, placement := range Placements(addon) {
+		configs = append(configs, placement.Configs...)
+	}
+	return configs
+}
+
+// PlacementName is how a placement is written in messages, seals and an AddOnRollout.
+func PlacementName(ref addonv1alpha1.PlacementRef) string {
+	return ref.Namespace + "/" + ref.Name
+}

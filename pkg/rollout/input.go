@@ -1,0 +1,102 @@
+// Package rollout decides, for one addon, which clusters get it, which release each takes and when, and what its
+// status says. Plan is the pacing alone; Decide is the hub's whole decision.
+package rollout
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+)
+
+// Input is all that the hub knows of one addon. Decide changes none of it.
+type Input struct {
+	Now  time.Time
+	Name string
+	// Addon is nil once it is deleted: its ManagedClusterAddOns still have to be seen off.
+	Addon       *addonv1alpha1.ClusterManagementAddOn
+	Policy      v1alpha1.AddOnPolicySpec
+	FleetPaused bool
+	// Memory is the Rollout of the last decision that was stored.
+	Memory v1alpha1.AddOnRolloutStatus
+	// Selections has one entry for each of resolve.Placements.
+	Selections []Selection
+	// Installs are the addon's ManagedClusterAddOns, with all of the hub's own writes in them.
+	Installs []*Install
+	Fleet    Fleet
+	Catalog  Catalog
+
+	// Dependencies are the addons that the policy names, and Dependents those whose policies name this one.
+	Dependencies, Dependents []Neighbor
+	// Cycle is a path of dependencies from the addon back to itself, if there is one.
+	Cycle []string
+
+	// AbsentSince is that of the last decision. Losing it in a restart only makes removals wait longer.
+	AbsentSince map[string]time.Time
+	// WriteErrors are the clusters on which the last step failed, for status to show.
+	WriteErrors map[string]string
+}
+
+// Install is a ManagedClusterAddOn and what its seal says.
+type Install struct {
+	*addonv1alpha1.ManagedClusterAddOn
+	// Admission is nil unless the seal is good.
+	Admission *admission.Admission
+}
+
+// Fleet is the hub's knowledge of clusters.
+type Fleet interface {
+	// Cluster returns nil for one that does not exist.
+	Cluster(name string) *clusterv1.ManagedCluster
+	// Heard is when the hub last saw the cluster renew its lease.
+	Heard(name string) time.Time
+}
+
+// Catalog is the hub's knowledge of configs.
+type Catalog interface {
+	// Lookup returns a config of one of resolve.Kinds as it is now, if it exists.
+	Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, bool)
+	// Check says why no cluster could render a release.
+	Check(release *v1alpha1.Release) error
+	// Fit says what one cluster adds to a release, or why that cluster cannot render it. The addon may be nil.
+	Fit(release *v1alpha1.Release, cluster *clusterv1.ManagedCluster, addon *addonv1alpha1.ManagedClusterAddOn) (Fit, error)
+}
+
+// Fit is a release on one cluster.
+type Fit struct {
+	// Values names the snapshot of what the release takes from the cluster's own objects, if it takes anything.
+	Values string
+	// Namespace is where the addon's agent runs.
+	Namespace string
+	// Registers says that the addon's agent needs credentials.
+	Registers bool
+}
+
+// Neighbor is an addon at the other end of a dependency.
+type Neighbor struct {
+	Name     string
+	Required bool
+	// Installs are by cluster.
+	Installs map[string]*addonv1alpha1.ManagedClusterAddOn
+	// Manual says that no placement installs it. Otherwise Selected are the clusters that are to have it, as far as is
+	// known, and Settling says that more may follow in a moment.
+	Manual   bool
+	Selected sets.Set[string]
+	Settling bool
+}
+
+// Decision is what the hub is to write. Store Rollout before taking any step: the steps rest on what it remembers.
+type Decision struct {
+	// Rollout is nil for an addon that is deleted or manages itself.
+	Rollout *v1alpha1.AddOnRolloutStatus
+	Status  addonv1alpha1.ClusterManagementAddOnStatus
+	// Steps has at most one for each cluster. They are safe to take in any order, or in part.
+	Steps       []Step
+	AbsentSince map[string]time.Time
+	// Wake is when to decide again if nothing changes first, or zero.
+	Wake time.Time
+}

@@ -1,0 +1,187 @@
+package rollout
+
+import (
+	"slices"
+
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
+)
+
+// Reasons for which a release cannot be made.
+const (
+	ReasonConfigNotFound = "ConfigNotFound"
+	ReasonConfigInvalid  = "ConfigInvalid"
+)
+
+// offer is what one cluster would be given.
+type offer struct {
+	id string
+	// base is the placement's release, and release is that with the cluster's overrides.
+	base, release *v1alpha1.Release
+	fit           Fit
+}
+
+func (o offer) snapshots() []string {
+	var names []string
+	for _, config := range o.release.Configs {
+		if config.Snapshot != "" {
+			names = append(names, config.Snapshot)
+		}
+	}
+	if o.fit.Values != "" {
+		names = append(names, o.fit.Values)
+	}
+	return names
+}
+
+// hashes finds the hash that an addon's own manager has put in status for a kind of config that only it can read.
+type hashes func(addonv1alpha1.AddOnConfig) string
+
+// lookup returns a config as it is now. With a problem, the result still has the config's name.
+func (p *pass) lookup(config addonv1alpha1.AddOnConfig, foreign hashes) (v1alpha1.ReleaseConfig, *problem) {
+	named := v1alpha1.ReleaseConfig{AddOnConfig: config}
+	kind, ours := resolve.KindOf(config.ConfigGroupResource)
+	switch {
+	case !ours && p.templated:
+		return named, problemf(addonv1alpha1.ProgressingReasonConfigurationUnsupported,
+			"%s is of a kind that a template addon cannot use", resolve.Describe(config))
+	case !ours:
+		named.SpecHash = foreign(config)
+		return named, nil
+	case kind.Namespaced && config.Namespace == "":
+		return named, problemf(ReasonConfigNotFound, "the reference to %s needs a namespace", resolve.Describe(config))
+	case !kind.Namespaced && config.Namespace != "":
+		return named, problemf(ReasonConfigNotFound, "the reference to %s must have no namespace", resolve.Describe(config))
+	}
+	found, exists := p.Catalog.Lookup(config)
+	if !exists {
+		return named, problemf(ReasonConfigNotFound, "%s does not exist: create it, or correct the reference", resolve.Describe(config))
+	}
+	if !p.templated {
+		found.Snapshot = ""
+	}
+	return found, nil
+}
+
+// compose makes the release that has these configs: as they are in kept, or else as they are now.
+func (p *pass) compose(configs []addonv1alpha1.AddOnConfig, kept []v1alpha1.ReleaseConfig, foreign hashes) (*v1alpha1.Release, *problem) {
+	release := &v1alpha1.Release{}
+	var first *problem
+	var identity []string
+	for _, config := range configs {
+		var found v1alpha1.ReleaseConfig
+		var trouble *problem
+		if i := slices.IndexFunc(kept, func(c v1alpha1.ReleaseConfig) bool { return c.AddOnConfig == config }); i >= 0 {
+			found = kept[i]
+		} else if found, trouble = p.lookup(config, foreign); first == nil {
+			first = trouble
+		}
+		release.Configs = append(release.Configs, found)
+		identity = append(identity, found.Group, found.Resource, found.Namespace, found.Name, found.SpecHash, found.Snapshot)
+	}
+	release.ID = digest(identity...)
+	return release, first
+}
+
+// offer fits a placement's release to one cluster.
+func (p *pass) offer(base *v1alpha1.Release, m *member) (offer, *problem) {
+	o := offer{base: base, release: base}
+	var addon *addonv1alpha1.ManagedClusterAddOn
+	if m.install != nil {
+		addon = m.install.ManagedClusterAddOn
+	}
+	if addon != nil && len(addon.Spec.Configs) > 0 {
+		var configs []addonv1alpha1.AddOnConfig
+		var kept []v1alpha1.ReleaseConfig
+		for _, config := range base.Configs {
+			if configs = append(configs, config.AddOnConfig); !resolve.Names(addon.Spec.Configs, config.ConfigGroupResource) {
+				kept = append(kept, config)
+			}
+		}
+		var trouble *problem
+		o.release, trouble = p.compose(resolve.Override(configs, addon.Spec.Configs), kept, func(config addonv1alpha1.AddOnConfig) string {
+			for _, ref := range addon.Status.ConfigReferences {
+				if hash := hashOf(config, ref.ConfigGroupResource, ref.DesiredConfig); hash != "" {
+					return hash
+				}
+			}
+			return ""
+		})
+		if trouble != nil {
+			return o, trouble
+		}
+	}
+	o.id = o.release.ID
+	if !p.templated {
+		return o, nil
+	}
+	var err error
+	if o.fit, err = p.Catalog.Fit(o.release, m.cluster, addon); err != nil {
+		return o, invalid(o.release, err)
+	}
+	if o.fit.Values != "" {
+		o.id = digest(o.id, o.fit.Values)
+	}
+	return o, nil
+}
+
+func invalid(release *v1alpha1.Release, err error) *problem {
+	for _, config := range release.Configs {
+		if config.ConfigGroupResource == v1alpha1.TemplateResource {
+			return problemf(ReasonConfigInvalid, "%s cannot be rendered: %v", resolve.Describe(config.AddOnConfig), err)
+		}
+	}
+	return problemf(ReasonConfigNotFound, "no AddOnTemplate is named: set a default, or name one for the placement or the cluster")
+}
+
+// hashOf returns the hash in a status reference if the reference is to this config.
+func hashOf(config addonv1alpha1.AddOnConfig, kind addonv1alpha1.ConfigGroupResource, desired *addonv1alpha1.ConfigSpecHash) string {
+	if desired == nil || kind != config.ConfigGroupResource || desired.ConfigReferent != config.ConfigReferent {
+		return ""
+	}
+	return desired.SpecHash
+}
+
+// foreignHashes looks in the status of the ClusterManagementAddOn. A config has the same hash wherever it is named.
+func (p *pass) foreignHashes(config addonv1alpha1.AddOnConfig) string {
+	for _, ref := range p.Addon.Status.DefaultConfigReferences {
+		if hash := hashOf(config, ref.ConfigGroupResource, ref.DesiredConfig); hash != "" {
+			return hash
+		}
+	}
+	for _, progression := range p.Addon.Status.InstallProgressions {
+		for _, ref := range progression.ConfigReferences {
+			if hash := hashOf(config, ref.ConfigGroupResource, ref.DesiredConfig); hash != "" {
+				return hash
+			}
+		}
+	}
+	return ""
+}
+
+func specHash(config v1alpha1.ReleaseConfig) *addonv1alpha1.ConfigSpecHash {
+	return &addonv1alpha1.ConfigSpecHash{ConfigReferent: config.ConfigReferent, SpecHash: config.SpecHash}
+}
+
+// predecessor finds, among a status's references, the one that configs[i] takes over from: that of the same name, or else
+// that at the same position within its kind. So what was last applied is not forgotten when a config's name changes.
+func predecessor[R any](configs []v1alpha1.ReleaseConfig, i int, refs []R, key func(R) (addonv1alpha1.ConfigGroupResource, *addonv1alpha1.ConfigSpecHash)) (found R) {
+	config := configs[i]
+	position := count(configs[:i], func(c v1alpha1.ReleaseConfig) bool { return c.ConfigGroupResource == config.ConfigGroupResource })
+	for _, ref := range refs {
+		kind, desired := key(ref)
+		if kind != config.ConfigGroupResource {
+			continue
+		}
+		if desired != nil && desired.ConfigReferent == config.ConfigReferent {
+			return ref
+		}
+		if position == 0 {
+			found = ref
+		}
+		position--
+	}
+	return found
+}
