@@ -147,7 +147,7 @@ func refill(bins [][]string, members []string, capacity int) [][]string {
 	for _, member := range members {
 		home[member] = homeless
 	}
-	sizes := make([]int, len(bins))
+	sizes := map[int]int{}
 	for i, bin := range bins {
 		for _, member := range bin {
 			if home[member] == homeless && sizes[i] < capacity {
@@ -157,16 +157,13 @@ func refill(bins [][]string, members []string, capacity int) [][]string {
 		}
 	}
 
-	filled := make([][]string, len(bins))
+	filled := make([][]string, max(len(bins), divideUp(len(members), capacity)))
 	open := 0
 	for _, member := range members {
 		i := home[member]
 		if i == homeless {
-			for open < len(sizes) && sizes[open] == capacity {
+			for sizes[open] == capacity {
 				open++
-			}
-			if open == len(sizes) {
-				sizes, filled = append(sizes, 0), append(filled, nil)
 			}
 			i = open
 			sizes[i]++

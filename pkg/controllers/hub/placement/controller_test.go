@@ -28,7 +28,7 @@ type laggingHub struct {
 
 // newLaggingHub has the cluster b, and placements that each want one cluster.
 func newLaggingHub(t *testing.T, placements ...string) *laggingHub {
-	h := &laggingHub{T: t, client: fake.NewSimpleClientset()}
+	h := &laggingHub{T: t, client: fake.NewSimpleClientset()} //nolint:staticcheck // OCM generates no NewClientset
 	h.api = &hubapi.API{Cluster: h.client, ClusterInformers: clusterinformers.NewSharedInformerFactory(h.client, 0)}
 	h.scheduler = newScheduler(h.api)
 	informers := h.api.ClusterInformers.Cluster()
