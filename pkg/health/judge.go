@@ -71,10 +71,10 @@ func judgeClaim(claim *unstructured.Unstructured) Verdict {
 // types. It gives up on a status of another shape, and that would hold an addon for ever.
 func judgeByConditions(obj *unstructured.Unstructured) Verdict {
 	conditions := conditionsOf(obj)
-	for _, observed := range []int64{number(obj.Object, "status", "observedGeneration"), conditions["Ready"].observedGeneration} {
-		if observed != 0 && observed < obj.GetGeneration() {
-			return Verdict{State: Progressing, Serving: true, Message: notObserved}
-		}
+	stale := func(observed int64) bool { return observed != 0 && observed < obj.GetGeneration() }
+	if stalled := conditions["Stalled"]; stalled.isTrue() && stale(stalled.observedGeneration) ||
+		stale(conditions["Ready"].observedGeneration) || stale(number(obj.Object, "status", "observedGeneration")) {
+		return Verdict{State: Progressing, Serving: true, Message: notObserved}
 	}
 	var list []any
 	for _, name := range []string{"Stalled", "Reconciling", "Ready", "NamesAccepted", "Established"} {
