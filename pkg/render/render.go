@@ -184,6 +184,6 @@ func (o object) isHook() bool {
 	labels := objectAt(o.Object, "metadata", "labels")
 	_, annotated := objectAt(o.Object, "metadata", "annotations")[addonv1alpha1.AddonPreDeleteHookAnnotationKey]
 	_, labelled := labels[addonv1alpha1.AddonPreDeleteHookAnnotationKey]
-	_, oldLabel := labels[addonv1alpha1.AddonPreDeleteHookLabelKey] //nolint:staticcheck // deprecated, and still in templates
+	_, oldLabel := labels[addonv1alpha1.AddonPreDeleteHookLabelKey]
 	return annotated || labelled || oldLabel
 }

@@ -30,9 +30,11 @@ func (r *Release) ClusterValues(cluster *clusterv1.ManagedCluster, addon *addonv
 		return nil, err
 	}
 	var namespace string
-	if addon != nil && addon.Spec.InstallNamespace != defaultNamespace &&
-		r.template.usesDefaultNamespace && r.config.spec.AgentInstallNamespace == "" {
-		namespace = addon.Spec.InstallNamespace
+	if addon != nil && r.template.usesDefaultNamespace && r.config.spec.AgentInstallNamespace == "" {
+		namespace = addon.Spec.InstallNamespace //nolint:staticcheck // deprecated, but clusteradm addon enable sets it
+	}
+	if namespace == defaultNamespace {
+		namespace = ""
 	}
 	if len(r.needs) == 0 && len(registries) == 0 && namespace == "" {
 		return nil, nil
