@@ -30,7 +30,10 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root.SetOut(streams.Out)
 	root.SetErr(streams.ErrOut)
 	e.hub.AddFlags(root.PersistentFlags())
-	root.AddCommand()
+	root.AddCommand(
+		newJoinCommand(e),
+		newAcceptCommand(e),
+	)
 	return root
 }
 

@@ -6,10 +6,12 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
 )
 
 // ClusterLeaseName is the Lease that a cluster renews in its namespace on the hub.
-const ClusterLeaseName = "managed-cluster-lease"
+const ClusterLeaseName = registration.LeaseName
 
 // Heartbeats notes when this process saw each cluster renew its lease. The time in the lease is the cluster's, and is not trusted.
 type Heartbeats struct {

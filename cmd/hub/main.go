@@ -1,0 +1,40 @@
+// Command hub installs and upgrades addons across a fleet of clusters.
+package main
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/component-base/cli"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/setup"
+)
+
+func main() {
+	var kubeconfig string
+	options := hub.Options{Profile: setup.Auto}
+	command := &cobra.Command{
+		Use:   "hub",
+		Short: "Run Wheelwright's hub. It creates its own CRDs, namespaces and keys.",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+			if err != nil {
+				return err
+			}
+			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			return hub.Run(ctx, config, options)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig of the hub cluster; without it, the pod's service account")
+	flags.Var(&options.Profile, "profile", "standalone also runs cluster registration and placement, beside-ocm leaves them to OCM, auto looks for OCM's ClusterManager")
+	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "act only while holding the Lease wheelwright-system/wheelwright-hub")
+	flags.StringVar(&options.Listen, "listen", "", "`HOST:PORT` for /healthz, /readyz and /metrics; without it they are not served")
+	os.Exit(cli.Run(command))
+}

@@ -1,0 +1,100 @@
+// Package deploy holds the objects that install Wheelwright, and applies them.
+package deploy
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/yaml"
+)
+
+//go:embed agent crds hub
+var files embed.FS
+
+// HubRBAC returns what must exist for the hub to run as the ServiceAccount wheelwright-system/wheelwright-hub.
+func HubRBAC() []*unstructured.Unstructured {
+	objects := load("hub/namespaces.yaml", "hub/rbac.yaml")
+	role := objects[slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == "ClusterRole" })]
+	installed := slices.Concat(Standalone(), WheelwrightCRDs())
+	for _, kind := range []string{crdKind, "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"} {
+		role.Object["rules"] = append(role.Object["rules"].([]any), ruleToInstall(kind, installed))
+	}
+	return objects
+}
+
+// ruleToInstall names each object of a kind. Names limit the right to create, too, when that is by server-side apply.
+func ruleToInstall(kind string, objects []*unstructured.Unstructured) map[string]any {
+	rule := map[string]any{"verbs": []any{"get", "create", "patch"}}
+	var names []any
+	for _, o := range objects {
+		if o.GetKind() == kind {
+			resource := resourceOf(o)
+			rule["apiGroups"], rule["resources"] = []any{resource.Group}, []any{resource.Resource}
+			names = append(names, o.GetName())
+		}
+	}
+	rule["resourceNames"] = names
+	return rule
+}
+
+// HubNamespaces returns the hub's own namespaces.
+func HubNamespaces() []*unstructured.Unstructured { return load("hub/namespaces.yaml") }
+
+// WheelwrightCRDs returns the CRDs that every hub installs.
+func WheelwrightCRDs() []*unstructured.Unstructured { return load("crds/wheelwright/*.yaml") }
+
+// Standalone returns what a hub installs where there is no OCM. The policies come before the rights that they limit.
+func Standalone() []*unstructured.Unstructured {
+	return load("hub/policies.yaml", "crds/ocm/*.yaml", "hub/cluster-roles.yaml")
+}
+
+// AgentRBAC returns what must exist for the agent to run as the ServiceAccount wheelwright-agent/wheelwright-agent.
+func AgentRBAC() []*unstructured.Unstructured { return load("agent/rbac.yaml", "crds/cluster/*.yaml") }
+
+// AgentDeployment returns the Deployment of an image whose entry point is the agent.
+func AgentDeployment(image string) *unstructured.Unstructured {
+	deployment := load("agent/deployment.yaml")[0]
+	containers, _, err := unstructured.NestedFieldNoCopy(deployment.Object, "spec", "template", "spec", "containers")
+	utilruntime.Must(err)
+	containers.([]any)[0].(map[string]any)["image"] = image
+	return deployment
+}
+
+// load panics on a bad file: they are part of the program.
+func load(patterns ...string) []*unstructured.Unstructured {
+	var objects []*unstructured.Unstructured
+	for _, pattern := range patterns {
+		names, err := fs.Glob(files, pattern)
+		utilruntime.Must(err)
+		for _, name := range names {
+			content, err := files.ReadFile(name)
+			utilruntime.Must(err)
+			objects = append(objects, decode(name, content)...)
+		}
+	}
+	return objects
+}
+
+func decode(name string, content []byte) []*unstructured.Unstructured {
+	var objects []*unstructured.Unstructured
+	decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(content))
+	for {
+		var object *unstructured.Unstructured
+		switch err := decoder.Decode(&object); {
+		case errors.Is(err, io.EOF):
+			return objects
+		case err != nil:
+			panic(fmt.Errorf("deploy/%s: %w", name, err))
+		case object != nil:
+			delete(object.Object, "status")
+			objects = append(objects, object)
+		}
+	}
+}

@@ -1,0 +1,96 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	coordinationv1client "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/tools/leaderelection"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/klog/v2"
+)
+
+// ErrLeaseLost says that another process may be the leader by now.
+var ErrLeaseLost = errors.New("lost the leader's Lease")
+
+// Election chooses one process among those that name the same Lease.
+type Election struct {
+	Leases          coordinationv1client.LeasesGetter
+	Namespace, Name string
+	// OnStandby is called when another process is seen to hold the Lease.
+	OnStandby func()
+}
+
+// Lead calls run once this process holds the Lease, and gives the Lease up after run has returned.
+// If the Lease is lost it ends run's context and returns at once.
+func (e Election) Lead(ctx context.Context, run func(context.Context) error) error {
+	host, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	lock := &resourcelock.LeaseLock{
+		Client:     e.Leases,
+		LeaseMeta:  metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name},
+		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
+	}
+	elected, ended := make(chan struct{}), make(chan struct{})
+	// ReleaseOnCancel is off: with it, an elector that cannot renew reports the loss only after a further timeout.
+	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
+		Name: e.Name, Lock: lock, LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second,
+		Callbacks: leaderelection.LeaderCallbacks{
+			OnStartedLeading: func(context.Context) { close(elected) },
+			OnStoppedLeading: func() { close(ended) },
+			OnNewLeader: func(identity string) {
+				if identity != "" && identity != lock.Identity() {
+					e.OnStandby()
+				}
+			},
+		},
+	})
+	if err != nil {
+		return err
+	}
+	// The Lease is renewed until run has returned, not just until it is asked to.
+	electionCtx, endElection := context.WithCancel(context.WithoutCancel(ctx))
+	defer endElection()
+	go elector.Run(electionCtx)
+
+	select {
+	case <-ctx.Done():
+	case <-elected:
+		runCtx, stop := context.WithCancel(ctx)
+		defer stop()
+		result := make(chan error, 1)
+		go func() { result <- run(runCtx) }()
+		select {
+		case <-ended:
+			return ErrLeaseLost
+		case err = <-result:
+		}
+	}
+	endElection()
+	<-ended
+	if err := release(context.WithoutCancel(ctx), lock); err != nil {
+		klog.FromContext(ctx).Error(err, "The next leader will have to wait for the Lease to run out")
+	}
+	return err
+}
+
+func release(ctx context.Context, lock resourcelock.Interface) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	record, _, err := lock.Get(ctx)
+	if err != nil {
+		return fmt.Errorf("reading the Lease: %w", err)
+	}
+	if record.HolderIdentity != lock.Identity() {
+		return nil
+	}
+	record.HolderIdentity = ""
+	return lock.Update(ctx, *record)
+}

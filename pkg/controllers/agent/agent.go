@@ -1,0 +1,76 @@
+// Package agent runs the controllers of a managed cluster.
+package agent
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/certificate"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/process"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/clusterstatus"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/join"
+	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
+)
+
+// maxCertificateLifetime is far beyond what signers grant, and within what a request can express.
+const maxCertificateLifetime = 10 * 365 * 24 * time.Hour
+
+// Options are the agent's flags.
+type Options struct {
+	// Listen is where to serve health and metrics, if anywhere.
+	Listen string
+	// CertificateLifetime is what to ask of the hub's signer. Zero leaves it to the signer.
+	CertificateLifetime time.Duration
+}
+
+// runner works until its context ends.
+type runner interface{ Run(context.Context) }
+
+// controllers lists what the agent runs. None may need the hub in order to start: it may be unreachable, or not have
+// accepted the cluster yet. A watch on the hub blocks until it can be served, and other requests fail.
+func controllers(clusterName string, hub, cluster *rest.Config) ([]runner, error) {
+	status, err := clusterstatus.New(clusterName, hub, cluster)
+	if err != nil {
+		return nil, err
+	}
+	return []runner{status}, nil
+}
+
+// Run runs the agent on a cluster until the context ends.
+func Run(ctx context.Context, cluster *rest.Config, options Options) error {
+	if d := options.CertificateLifetime; d != 0 && (d < certificate.MinLifetime || d > maxCertificateLifetime) {
+		return fmt.Errorf("the certificate lifetime must be from %s to %s, not %s", certificate.MinLifetime, maxCertificateLifetime, d)
+	}
+	cluster = rest.CopyConfig(cluster)
+	cluster.QPS = -1
+	kube, err := kubernetes.NewForConfig(cluster)
+	if err != nil {
+		return err
+	}
+	return process.Serve(ctx, options.Listen, func(ready func()) error {
+		return join.Follow(ctx, kube, func(ctx context.Context, invitation registration.Invitation) error {
+			hub, identity, err := join.New(ctx, kube, invitation, options.CertificateLifetime)
+			if err != nil {
+				return err
+			}
+			all, err := controllers(invitation.ClusterName, hub, cluster)
+			if err != nil {
+				return err
+			}
+			klog.FromContext(ctx).Info("The agent is running", "cluster", invitation.ClusterName, "hub", hub.Host)
+			ready()
+			var running sync.WaitGroup
+			for _, r := range append(all, identity) {
+				running.Go(func() { r.Run(ctx) })
+			}
+			running.Wait()
+			return nil
+		})
+	})
+}

@@ -1,0 +1,117 @@
+package clusterstatus
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/kubernetes"
+	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+	clusterclient "open-cluster-management.io/api/client/cluster/clientset/versioned"
+	clusterlisters "open-cluster-management.io/api/client/cluster/listers/cluster/v1"
+	claimlisters "open-cluster-management.io/api/client/cluster/listers/cluster/v1alpha1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	clusterv1alpha1 "open-cluster-management.io/api/cluster/v1alpha1"
+	"open-cluster-management.io/sdk-go/pkg/patcher"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
+	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
+)
+
+type statusController struct {
+	queue     *controller.Controller
+	clusters  clusterlisters.ManagedClusterLister
+	nodes     corelisters.NodeLister
+	claims    claimlisters.ClusterClaimLister
+	apiServer rest.Interface
+	patcher   patcher.Patcher[*clusterv1.ManagedCluster, clusterv1.ManagedClusterSpec, clusterv1.ManagedClusterStatus]
+}
+
+func newStatusController(name string, clusters clusterlisters.ManagedClusterLister, hub clusterclient.Interface,
+	kube kubernetes.Interface, nodes, claims cache.SharedIndexInformer,
+) *controller.Controller {
+	c := &statusController{
+		clusters:  clusters,
+		nodes:     corelisters.NewNodeLister(nodes.GetIndexer()),
+		claims:    claimlisters.NewClusterClaimLister(claims.GetIndexer()),
+		apiServer: kube.Discovery().RESTClient(),
+		patcher:   patcher.NewPatcher[*clusterv1.ManagedCluster, clusterv1.ManagedClusterSpec, clusterv1.ManagedClusterStatus](hub.ClusterV1().ManagedClusters()),
+	}
+	c.queue = controller.New("cluster-status", 1, c.sync)
+	controller.Watch(c.queue, claims, func(*clusterv1alpha1.ClusterClaim) []string { return []string{name} })
+	controller.WatchChanges(c.queue, nodes, func(*corev1.Node) []string { return []string{name} }, func(before, after *corev1.Node) bool {
+		return before.Spec.Unschedulable != after.Spec.Unschedulable || !equality.Semantic.DeepEqual(before.Status, after.Status)
+	})
+	return c.queue
+}
+
+func (c *statusController) sync(ctx context.Context, name string) error {
+	cluster, err := c.clusters.Get(name)
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	var seen observation
+	if seen.nodes, err = c.nodes.List(labels.Everything()); err != nil {
+		return err
+	}
+	if seen.claims, err = c.claims.List(labels.Everything()); err != nil {
+		return err
+	}
+	if seen.version, err = c.probe(ctx); err != nil {
+		klog.FromContext(ctx).Error(err, "This cluster's API server is not healthy")
+	}
+	seen.healthy = err == nil
+
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	_, err = c.patcher.PatchStatus(ctx, cluster, seen.applyTo(cluster.Status, time.Now()), cluster.Status)
+	// Health and version cannot be watched.
+	next := registration.LeaseDuration(cluster)
+	if err != nil || !seen.healthy {
+		next = min(next, longestRetry)
+	}
+	c.queue.QueueAfter(name, wait.Jitter(next, 0.1))
+	return err
+}
+
+// probe returns the version of the cluster's API server, if that is healthy.
+func (c *statusController) probe(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	if err := c.apiServer.Get().AbsPath("/livez").Do(ctx).Error(); err != nil {
+		return "", err
+	}
+	body, err := c.apiServer.Get().AbsPath("/version").DoRaw(ctx)
+	if err != nil {
+		return "", err
+	}
+	var info version.Info
+	err = json.Unmarshal(body, &info)
+	return info.GitVersion, err
+}
+
+// keepResources drops from a node all that is not reported, such as its list of images.
+func keepResources(obj any) (any, error) {
+	node, ok := obj.(*corev1.Node)
+	if !ok {
+		return obj, nil
+	}
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: node.Name, ResourceVersion: node.ResourceVersion},
+		Spec:       corev1.NodeSpec{Unschedulable: node.Spec.Unschedulable},
+		Status:     corev1.NodeStatus{Capacity: node.Status.Capacity, Allocatable: node.Status.Allocatable},
+	}, nil
+}

@@ -1,0 +1,76 @@
+// Package hub runs the hub's controllers.
+package hub
+
+import (
+	"context"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/process"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/availability"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/csrapproval"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/membership"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/setup"
+)
+
+const leaderLease = "wheelwright-hub"
+
+// Options are the hub's flags.
+type Options struct {
+	Profile     setup.Profile
+	LeaderElect bool
+	// Listen is where to serve health and metrics, if anywhere.
+	Listen string
+}
+
+// controllers lists what a hub of this profile runs.
+func controllers(api *hubapi.API, profile setup.Profile) []*controller.Controller {
+	var all []*controller.Controller
+	if profile == setup.Standalone {
+		all = append(all, membership.New(api))
+		all = append(all, csrapproval.New(api))
+		all = append(all, availability.New(api)...)
+	}
+	return all
+}
+
+// Run runs the hub until the context ends or it loses its Lease.
+func Run(ctx context.Context, config *rest.Config, options Options) error {
+	api, err := hubapi.New(config)
+	if err != nil {
+		return err
+	}
+	return process.Serve(ctx, options.Listen, func(ready func()) error {
+		if err := setup.Namespaces(ctx, api); err != nil {
+			return err
+		}
+		run := func(ctx context.Context) error { return lead(ctx, api, options.Profile, ready) }
+		if !options.LeaderElect {
+			return run(ctx)
+		}
+		election := process.Election{Leases: api.Kube.CoordinationV1(), Namespace: v1alpha1.SystemNamespace, Name: leaderLease, OnStandby: ready}
+		return election.Lead(ctx, run)
+	})
+}
+
+// lead includes the installation, so that a standby of another version does not change the CRDs under the leader.
+func lead(ctx context.Context, api *hubapi.API, profile setup.Profile, ready func()) error {
+	profile, err := setup.Resolve(ctx, api, profile)
+	if err != nil {
+		return err
+	}
+	if err := setup.Install(ctx, api, profile); err != nil {
+		return err
+	}
+	all := controllers(api, profile)
+	api.Start(ctx)
+	klog.FromContext(ctx).Info("The hub is running", "profile", profile)
+	ready()
+	controller.RunAll(ctx, all...)
+	<-ctx.Done()
+	return nil
+}
