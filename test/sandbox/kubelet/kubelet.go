@@ -53,7 +53,7 @@ func Run(ctx context.Context, client kubernetes.Interface) error {
 
 	for {
 		name, stopped := queue.Get()
-		if stopped || ctx.Err() != nil {
+		if stopped {
 			return nil
 		}
 		// A conflict or a missing pod means that the cache is behind, and the event that mends it is on its way.

@@ -1,0 +1,111 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/netip"
+	"os/exec"
+
+	addonclient "open-cluster-management.io/api/client/addon/clientset/versioned"
+	clusterclient "open-cluster-management.io/api/client/cluster/clientset/versioned"
+	workclient "open-cluster-management.io/api/client/work/clientset/versioned"
+
+	"github.com/wheelwright-ocm/wheelwright/deploy"
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/clientset"
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+)
+
+const hubAccount = "wheelwright-hub"
+
+// HubUser is who bin/hub is to the hub's API server.
+const HubUser = "system:serviceaccount:" + v1alpha1.SystemNamespace + ":" + hubAccount
+
+// Hub is the hub's cluster, with its admin's clients, and bin/hub.
+type Hub struct {
+	*Cluster
+	Addons      addonclient.Interface
+	Clusters    clusterclient.Interface
+	Works       workclient.Interface
+	Wheelwright clientset.Interface
+
+	// Manager is bin/hub.
+	Manager *Program
+}
+
+// Program is bin/hub or bin/agent.
+type Program struct {
+	*Process
+	// Address is where it listens.
+	Address netip.AddrPort
+	// Kubeconfig holds the token of its service account.
+	Kubeconfig string
+}
+
+func (s *Sandbox) startHub(ctx context.Context) error {
+	cluster, err := s.StartCluster(ctx, "hub", ClusterOptions{NoControllerManager: true, NoKubelet: true, Audit: s.options.Audit})
+	if err != nil {
+		return err
+	}
+	s.Hub = &Hub{
+		Cluster: cluster,
+		// The same config has already made clients without an error.
+		Addons:      addonclient.NewForConfigOrDie(cluster.Config),
+		Clusters:    clusterclient.NewForConfigOrDie(cluster.Config),
+		Works:       workclient.NewForConfigOrDie(cluster.Config),
+		Wheelwright: clientset.NewForConfigOrDie(cluster.Config),
+	}
+	if err := deploy.Apply(ctx, cluster.Dynamic, deploy.HubRBAC()...); err != nil {
+		return err
+	}
+	flags := append([]string{"--profile=standalone"}, s.options.HubFlags...)
+	if s.Hub.Manager, err = cluster.runProgram(ctx, "hub", "hub", v1alpha1.SystemNamespace, hubAccount, flags); err != nil {
+		return err
+	}
+	if err := s.Hub.Manager.WaitReady(ctx); err != nil {
+		return err
+	}
+	return cluster.StartControllerManager(ctx)
+}
+
+// runProgram runs one of bin/ against this cluster as a service account.
+func (c *Cluster) runProgram(ctx context.Context, name, binary, namespace, account string, flags []string) (*Program, error) {
+	config, err := c.ServiceAccountConfig(ctx, namespace, account)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{Kubeconfig: c.file(account + ".kubeconfig")}
+	if err := c.WriteKubeconfig(p.Kubeconfig, config); err != nil {
+		return nil, err
+	}
+	if p.Address, err = c.plane.ReserveAddress(); err != nil {
+		return nil, err
+	}
+	flags = append([]string{"--kubeconfig=" + p.Kubeconfig, "--listen=" + p.Address.String()}, flags...)
+	p.Process, err = c.plane.Run(name, c.plane.Binary(binary), flags...)
+	return p, err
+}
+
+// WaitReady returns when the program says that it is ready, as after a restart.
+func (p *Program) WaitReady(ctx context.Context) error {
+	return p.WaitUntil(ctx, "ready", func(ctx context.Context) error {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+p.Address.String()+"/readyz", nil)
+		if err != nil {
+			return err
+		}
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			return errors.New(response.Status)
+		}
+		return nil
+	})
+}
+
+// Addonctl returns a command that runs bin/addonctl as the hub's admin.
+func (h *Hub) Addonctl(ctx context.Context, args ...string) *exec.Cmd {
+	return h.Command(ctx, h.plane.Binary("addonctl"), args...)
+}
