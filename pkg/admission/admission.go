@@ -140,12 +140,11 @@ func parse(related []addonv1alpha1.ObjectReference) (a Admission, mac, body stri
 	if len(words) != 3 || words[0] != sealFormat || json.Unmarshal([]byte(words[2]), &a) != nil {
 		return Admission{}, "", "", ErrFormat
 	}
-	a.Snapshots = SnapshotNames(related)
+	a.Snapshots = snapshotNames(related)
 	return a, words[1], words[2], nil
 }
 
-// SnapshotNames returns the snapshots that a status names, sealed or not.
-func SnapshotNames(related []addonv1alpha1.ObjectReference) []string {
+func snapshotNames(related []addonv1alpha1.ObjectReference) []string {
 	var names []string
 	for _, o := range related {
 		if isSnapshot(o) {

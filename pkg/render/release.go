@@ -39,14 +39,14 @@ type Release struct {
 // several templates or configs the last wins whole, as in OCM.
 func Parse(snapshots []v1alpha1.Snapshot) (*Release, error) {
 	var templateContent json.RawMessage
-	configContent := json.RawMessage("{}")
+	config := v1alpha1.Snapshot{ConfigGroupResource: v1alpha1.DeploymentConfigResource, Content: json.RawMessage("{}")}
 	var values []v1alpha1.Snapshot
 	for _, s := range snapshots {
 		switch s.ConfigGroupResource {
 		case v1alpha1.TemplateResource:
 			templateContent = s.Content
 		case v1alpha1.DeploymentConfigResource:
-			configContent = s.Content
+			config = s
 		case v1alpha1.ClusterValuesResource:
 			values = append(values, s)
 		default:
@@ -62,11 +62,7 @@ func Parse(snapshots []v1alpha1.Snapshot) (*Release, error) {
 	if r.template, err = parseTemplate(templateContent); err != nil {
 		return nil, fmt.Errorf("AddOnTemplate: %w", err)
 	}
-	if r.config, err = parseConfig(configContent); err != nil {
-		return nil, fmt.Errorf("AddOnDeploymentConfig: %w", err)
-	}
-	r.needs = r.clusterReferences()
-	for _, s := range values {
+	for _, s := range append([]v1alpha1.Snapshot{config}, values...) {
 		if r, err = r.With(s); err != nil {
 			return nil, err
 		}
@@ -74,8 +70,22 @@ func Parse(snapshots []v1alpha1.Snapshot) (*Release, error) {
 	return r, nil
 }
 
-// With returns the release with one cluster's values, as ClusterValues made them, and leaves r as it is.
-func (r *Release) With(values v1alpha1.Snapshot) (*Release, error) {
+// With is Parse with one more snapshot: an AddOnDeploymentConfig, or one cluster's values as ClusterValues made them.
+// The result shares r's template, and r stays as it is.
+func (r *Release) With(s v1alpha1.Snapshot) (*Release, error) {
+	if s.ConfigGroupResource != v1alpha1.DeploymentConfigResource {
+		return r.withValues(s)
+	}
+	with := *r
+	var err error
+	if with.config, err = parseConfig(s.Content); err != nil {
+		return nil, fmt.Errorf("AddOnDeploymentConfig: %w", err)
+	}
+	with.needs = with.clusterReferences()
+	return &with, nil
+}
+
+func (r *Release) withValues(values v1alpha1.Snapshot) (*Release, error) {
 	if values.ConfigGroupResource != v1alpha1.ClusterValuesResource {
 		return nil, fmt.Errorf("a config of the kind %s is not a cluster's values", kindOf(values))
 	}

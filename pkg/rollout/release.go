@@ -24,12 +24,7 @@ type offer struct {
 }
 
 func (o offer) snapshots() []string {
-	var names []string
-	for _, config := range o.release.Configs {
-		if config.Snapshot != "" {
-			names = append(names, config.Snapshot)
-		}
-	}
+	names := o.release.Snapshots()
 	if o.fit.Values != "" {
 		names = append(names, o.fit.Values)
 	}

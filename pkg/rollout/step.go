@@ -29,8 +29,10 @@ type Step struct {
 	Cluster string
 	// Current is the object as the decision saw it: for Create, a blank one.
 	Current *addonv1alpha1.ManagedClusterAddOn
-	// Admission is what the step seals, if anything. Its snapshots must be stored first.
+	// Admission is what the step seals, if anything.
 	Admission *admission.Admission
+	// Admits says that the admission is a new one, whose snapshots must be stored first.
+	Admits bool
 	// edit is put off because a decision may hold many more steps than the hub takes before it decides again.
 	edit func(*addonv1alpha1.ManagedClusterAddOn)
 }
@@ -58,8 +60,9 @@ const (
 	heartbeatPoll = time.Second
 )
 
-func (p *pass) take(op Op, install *Install, a *admission.Admission, edit func(*addonv1alpha1.ManagedClusterAddOn)) {
+func (p *pass) take(op Op, install *Install, a *admission.Admission, edit func(*addonv1alpha1.ManagedClusterAddOn)) *Step {
 	p.out.Steps = append(p.out.Steps, Step{Op: op, Cluster: install.Namespace, Current: install.ManagedClusterAddOn, Admission: a, edit: edit})
+	return &p.out.Steps[len(p.out.Steps)-1]
 }
 
 // step takes the one write that a member needs next, if any.
@@ -121,7 +124,7 @@ func (p *pass) admit(l *lane, m *member) {
 			conditions.Set(&status.Conditions, now, addonv1alpha1.ManagedClusterAddOnRegistrationApplied, metav1.ConditionTrue,
 				addonv1alpha1.RegistrationAppliedNilRegistration, "The addon needs no credentials for the hub.")
 		}
-	})
+	}).Admits = true
 }
 
 func configReferences(configs []v1alpha1.ReleaseConfig, before []addonv1alpha1.ConfigReference) []addonv1alpha1.ConfigReference {

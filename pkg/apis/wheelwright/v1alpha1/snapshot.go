@@ -14,3 +14,26 @@ type Snapshot struct {
 	// Content is the config as JSON, less apiVersion, kind, metadata and status: for a template, {"spec":{…}}.
 	Content json.RawMessage `json:"content"`
 }
+
+// Snapshots returns the names of the release's snapshots, in order. The release may be nil.
+func (r *Release) Snapshots() []string {
+	if r == nil {
+		return nil
+	}
+	var names []string
+	for _, config := range r.Configs {
+		if config.Snapshot != "" {
+			names = append(names, config.Snapshot)
+		}
+	}
+	return names
+}
+
+// Snapshots returns the names of those that the addon's placements want, or could go back to.
+func (s *AddOnRolloutStatus) Snapshots() []string {
+	var names []string
+	for _, placement := range s.Placements {
+		names = append(append(names, placement.Release.Snapshots()...), placement.LastKnownGood.Snapshots()...)
+	}
+	return names
+}

@@ -6,7 +6,9 @@ import (
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
@@ -20,23 +22,28 @@ import (
 	workclient "open-cluster-management.io/api/client/work/clientset/versioned"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
+	wheelwrightclient "github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/clientset"
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
 )
 
 // API is the hub's API server as its controllers see it. Ask for every informer before Start.
 type API struct {
-	Config   *rest.Config
-	Kube     kubernetes.Interface
-	Addon    addonclient.Interface
-	Cluster  clusterclient.Interface
-	Work     workclient.Interface
-	Dynamic  dynamic.Interface
-	Metadata metadata.Interface
+	Config      *rest.Config
+	Kube        kubernetes.Interface
+	Addon       addonclient.Interface
+	Cluster     clusterclient.Interface
+	Work        workclient.Interface
+	Wheelwright wheelwrightclient.Interface
+	Dynamic     dynamic.Interface
+	Metadata    metadata.Interface
 
 	AddonInformers   addoninformers.SharedInformerFactory
 	ClusterInformers clusterinformers.SharedInformerFactory
 	// ClusterKubeInformers see only the built-in objects that carry OCM's cluster-name label: CSRs, leases and RBAC.
 	ClusterKubeInformers informers.SharedInformerFactory
+	// Rollouts and Policies are the informers of Wheelwright's own kinds.
+	Rollouts, Policies cache.SharedIndexInformer
 	// Heartbeats says when the hub last heard from each cluster.
 	Heartbeats *Heartbeats
 	// Keys are set before any controller is built.
@@ -69,6 +76,9 @@ func New(config *rest.Config) (*API, error) {
 	if api.Work, err = workclient.NewForConfigAndClient(config, httpClient); err != nil {
 		return nil, err
 	}
+	if api.Wheelwright, err = wheelwrightclient.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
 	if api.Dynamic, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
 		return nil, err
 	}
@@ -80,6 +90,9 @@ func New(config *rest.Config) (*API, error) {
 	api.ClusterInformers = clusterinformers.NewSharedInformerFactoryWithOptions(api.Cluster, 0, clusterinformers.WithTransform(controller.StripManagedFields))
 	api.ClusterKubeInformers = informers.NewSharedInformerFactoryWithOptions(api.Kube, 0, informers.WithTransform(controller.StripManagedFields),
 		informers.WithTweakListOptions(func(o *metav1.ListOptions) { o.LabelSelector = clusterv1.ClusterNameLabelKey }))
+	own := api.Wheelwright.WheelwrightV1alpha1().RESTClient()
+	api.Rollouts = api.Informer(cache.NewListWatchFromClient(own, "addonrollouts", metav1.NamespaceAll, fields.Everything()), &v1alpha1.AddOnRollout{})
+	api.Policies = api.Informer(cache.NewListWatchFromClient(own, "addonpolicies", metav1.NamespaceAll, fields.Everything()), &v1alpha1.AddOnPolicy{})
 	api.Heartbeats, err = newHeartbeats(api.ClusterKubeInformers.Coordination().V1().Leases().Informer())
 	return api, err
 }
@@ -87,6 +100,15 @@ func New(config *rest.Config) (*API, error) {
 // Add has Start also run an informer that belongs to none of the factories.
 func (a *API) Add(informer cache.SharedInformer) {
 	a.others = append(a.others, informer)
+}
+
+// Informer returns a new informer that Start runs.
+func (a *API) Informer(source cache.ListerWatcher, example runtime.Object) cache.SharedIndexInformer {
+	informer := cache.NewSharedIndexInformer(source, example, 0, cache.Indexers{})
+	// It fails only on an informer that has started.
+	utilruntime.Must(informer.SetTransform(controller.StripManagedFields))
+	a.Add(informer)
+	return informer
 }
 
 // Start fills the caches and keeps them current until the context ends.

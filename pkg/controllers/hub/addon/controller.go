@@ -1,0 +1,112 @@
+// Package addon carries out the rollout decision for each addon: it installs, admits, removes and writes the addon's status.
+package addon
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/recent"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
+	"github.com/wheelwright-ocm/wheelwright/pkg/rollout"
+)
+
+const (
+	workers = 8
+	// restFactor is how many times longer than a decision took the next one waits. On a large fleet each decision so takes
+	// in many events, and deciding never takes more than a small share of a core.
+	restFactor = 9
+)
+
+type reconciler struct {
+	api     *hubapi.API
+	catalog *catalog.Catalog
+	queue   *controller.Controller
+
+	addons   *recent.Cache[*addonv1alpha1.ClusterManagementAddOn]
+	installs *recent.Cache[*addonv1alpha1.ManagedClusterAddOn]
+	rollouts *recent.Cache[*v1alpha1.AddOnRollout]
+
+	clusters, placements, decisions, fleetPause cache.SharedIndexInformer
+
+	mu     sync.Mutex
+	states map[string]*state
+}
+
+// state is what is kept of one addon between syncs. All of it may be lost: that costs time, and nothing else.
+type state struct {
+	absentSince map[string]time.Time
+	// installs spares opening a seal again until its object changes.
+	installs map[string]*rollout.Install
+	releases releaseMemo
+
+	restUntil, statusWrittenAt time.Time
+	// spent has, by cluster, the resourceVersion that a write was last conditional on, and that is therefore out of date.
+	spent map[string]string
+	// unsure are the clusters on which a write may or may not have happened.
+	unsure   sets.Set[string]
+	failures map[string]failure
+}
+
+// New returns the controller, which is keyed by the addon's name.
+func New(api *hubapi.API, configs *catalog.Catalog) (*controller.Controller, error) {
+	r := &reconciler{api: api, catalog: configs, states: map[string]*state{}}
+	r.queue = controller.New("addon", workers, r.sync)
+	return r.queue, r.watch()
+}
+
+func (r *reconciler) sync(ctx context.Context, name string) error {
+	s := r.stateOf(name)
+	if rest := time.Until(s.restUntil); rest > 0 {
+		r.queue.QueueAfter(name, rest)
+		return nil
+	}
+	if err := r.resolveDoubts(ctx, name, s); err != nil {
+		return err
+	}
+
+	releases := s.releases.begin(ctx, name, r.catalog)
+	in, stored := r.gather(name, s, releases)
+	decision := rollout.Decide(in)
+	s.absentSince, s.restUntil = decision.AbsentSince, time.Now().Add(min(restFactor*time.Since(in.Now), time.Second))
+	if !decision.Wake.IsZero() {
+		r.queue.QueueAfter(name, time.Until(decision.Wake))
+	}
+	if in.Addon == nil && len(in.Installs) == 0 {
+		r.forget(name)
+		return nil
+	}
+
+	progressDue, err := r.writeRollout(ctx, s, in, stored, decision.Rollout)
+	if err != nil {
+		return err
+	}
+	if progressDue && in.Addon != nil && in.Addon.DeletionTimestamp == nil {
+		err = r.writeAddOnStatus(ctx, in.Addon, decision.Status)
+	}
+	r.takeSteps(ctx, name, s, releases, decision.Steps)
+	return errors.Join(err, releases.unavailable)
+}
+
+func (r *reconciler) stateOf(name string) *state {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.states[name] == nil {
+		r.states[name] = &state{spent: map[string]string{}, unsure: sets.New[string](), failures: map[string]failure{}}
+	}
+	return r.states[name]
+}
+
+func (r *reconciler) forget(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.states, name)
+}

@@ -1,0 +1,123 @@
+package addon
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
+	"github.com/wheelwright-ocm/wheelwright/pkg/render"
+	"github.com/wheelwright-ocm/wheelwright/pkg/rollout"
+)
+
+// anyCluster stands for the cluster's name in a trial render, so that one render serves all clusters with the same values.
+const anyCluster = "any-wheelwright-cluster"
+
+// releaseMemo keeps the trial renders of one decision for the next, and drops those that it did not use.
+type releaseMemo struct {
+	previous, current map[trialKey]*trial
+}
+
+type trialKey struct {
+	release, values string
+}
+
+// trial is what rendering a release showed.
+type trial struct {
+	release *render.Release
+	// rendered says that fit and err are final: a release that takes values cannot be rendered without them.
+	rendered bool
+	fit      rollout.Fit
+	err      error
+}
+
+// releases is the rollout.Catalog of one decision.
+type releases struct {
+	*catalog.Catalog
+	*releaseMemo
+	ctx  context.Context
+	name string
+	// values are the cluster values that the decision saw, by snapshot name.
+	values map[string]*v1alpha1.Snapshot
+	// unavailable is a failure to read a snapshot, which is worth another try.
+	unavailable error
+}
+
+func (m *releaseMemo) begin(ctx context.Context, addon string, configs *catalog.Catalog) *releases {
+	m.previous, m.current = m.current, make(map[trialKey]*trial, len(m.current))
+	return &releases{Catalog: configs, releaseMemo: m, ctx: ctx, name: addon, values: map[string]*v1alpha1.Snapshot{}}
+}
+
+// Check is part of rollout.Catalog.
+func (r *releases) Check(release *v1alpha1.Release) error {
+	t := r.parse(release)
+	if t.release != nil && !takesValues(t.release) {
+		r.render(t)
+	}
+	return t.err
+}
+
+func takesValues(release *render.Release) bool {
+	_, err := release.ClusterValues(&clusterv1.ManagedCluster{ObjectMeta: metav1.ObjectMeta{Name: anyCluster}}, nil)
+	return err != nil
+}
+
+// Fit is part of rollout.Catalog.
+func (r *releases) Fit(release *v1alpha1.Release, cluster *clusterv1.ManagedCluster, addon *install) (rollout.Fit, error) {
+	t := r.parse(release)
+	if t.release == nil {
+		return rollout.Fit{}, t.err
+	}
+	values, err := t.release.ClusterValues(cluster, addon)
+	if err != nil {
+		return rollout.Fit{}, err
+	}
+	if values != nil {
+		base, name := t.release, r.Name(*values)
+		t = r.memoized(trialKey{release.ID, name}, func(t *trial) {
+			t.fit.Values = name
+			t.release, t.err = base.With(*values)
+		})
+		r.values[name] = values
+	}
+	r.render(t)
+	fit := t.fit
+	fit.Namespace = strings.ReplaceAll(fit.Namespace, anyCluster, cluster.Name)
+	return fit, t.err
+}
+
+func (r *releases) parse(release *v1alpha1.Release) *trial {
+	return r.memoized(trialKey{release: release.ID}, func(t *trial) {
+		if t.release, t.err = r.Release(r.ctx, release.Snapshots()); errors.Is(t.err, catalog.ErrUnavailable) {
+			r.unavailable = t.err
+		}
+	})
+}
+
+func (r *releases) render(t *trial) {
+	if t.rendered || t.err != nil {
+		return
+	}
+	t.rendered = true
+	result, err := t.release.Render(r.name, anyCluster)
+	if t.err = err; err == nil {
+		t.fit.Namespace, t.fit.Registers = result.Namespace, len(result.Registration) > 0
+	}
+}
+
+func (r *releases) memoized(key trialKey, fill func(*trial)) *trial {
+	t := r.current[key]
+	if t != nil {
+		return t
+	}
+	if t = r.previous[key]; t == nil || errors.Is(t.err, catalog.ErrUnavailable) {
+		t = &trial{}
+		fill(t)
+	}
+	r.current[key] = t
+	return t
+}

@@ -1,0 +1,177 @@
+// Package catalog is the hub's memory of configs: as they are now, as snapshots, and parsed for rendering.
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/metadata/metadatainformer"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/lru"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
+	"github.com/wheelwright-ocm/wheelwright/pkg/render"
+	"github.com/wheelwright-ocm/wheelwright/pkg/snapshot"
+)
+
+// Templates are large and few. The other snapshots are small, and there may be one for each cluster.
+const (
+	cachedTemplates = 128
+	cachedOthers    = 20_000
+)
+
+// ErrUnavailable wraps a failure to read a snapshot, which says nothing about its content.
+var ErrUnavailable = errors.New("the hub cannot read the release")
+
+// Catalog is safe for concurrent use.
+type Catalog struct {
+	// Configs has an informer of *Config for each of resolve.Kinds.
+	Configs map[addonv1alpha1.ConfigGroupResource]cache.SharedIndexInformer
+	// Stored is an informer of the metadata of the snapshots' Secrets.
+	Stored cache.SharedIndexInformer
+
+	store             snapshot.Store
+	templates, others *lru.Cache
+
+	// sweeping keeps a snapshot from being deleted between Ensure's look and its use.
+	sweeping sync.RWMutex
+	// ensured holds, by name, when each snapshot was last known to be stored and wanted.
+	ensured sync.Map
+}
+
+// New sets up the informers, which the API starts.
+func New(api *hubapi.API) (*Catalog, error) {
+	c := &Catalog{
+		store:     snapshot.Store{Secrets: api.Kube.CoreV1().Secrets(v1alpha1.SnapshotNamespace), Key: api.Keys.SnapshotName},
+		templates: lru.New(cachedTemplates),
+		others:    lru.New(cachedOthers),
+		Stored: metadatainformer.NewFilteredMetadataInformer(api.Metadata, corev1.SchemeGroupVersion.WithResource("secrets"),
+			v1alpha1.SnapshotNamespace, 0, cache.Indexers{}, nil).Informer(),
+	}
+	api.Add(c.Stored)
+	return c, errors.Join(c.Stored.SetTransform(controller.StripManagedFields), c.watchConfigs(api))
+}
+
+// Name returns what a snapshot is, or would be, stored as.
+func (c *Catalog) Name(s v1alpha1.Snapshot) string {
+	return c.store.Name(s)
+}
+
+// Ensure makes sure that a snapshot is stored, and keeps it from being collected for a while. The content may be nil if
+// it is that of a live config, or stored already.
+func (c *Catalog) Ensure(ctx context.Context, name string, content *v1alpha1.Snapshot) error {
+	c.sweeping.RLock()
+	defer c.sweeping.RUnlock()
+	if _, known := c.ensured.Load(name); !known && !c.isStored(name) {
+		if content == nil {
+			found, err := c.content(ctx, name)
+			if err != nil {
+				return err
+			}
+			content = &found
+		}
+		if err := c.store.Put(ctx, *content); err != nil {
+			return err
+		}
+		c.remember(name, *content)
+	}
+	c.ensured.Store(name, time.Now())
+	return nil
+}
+
+// Forget notes that a snapshot, or a part of it, is no longer stored.
+func (c *Catalog) Forget(name string) {
+	c.ensured.Delete(name)
+}
+
+// Restore writes back what is missing of a snapshot, if the hub still knows its content.
+func (c *Catalog) Restore(ctx context.Context, name string) error {
+	content, err := c.content(ctx, name)
+	if err != nil {
+		return err
+	}
+	return c.store.Put(ctx, content)
+}
+
+// Collect deletes one Secret of a snapshot, unless the snapshot was ensured after the given time.
+func (c *Catalog) Collect(ctx context.Context, secretName string, unusedSince time.Time) error {
+	c.sweeping.Lock()
+	defer c.sweeping.Unlock()
+	name := snapshot.NameOf(secretName)
+	at, _ := c.ensured.Load(name)
+	if at, known := at.(time.Time); known && at.After(unusedSince) {
+		return nil
+	}
+	c.ensured.Delete(name)
+	return c.store.Delete(ctx, secretName)
+}
+
+func (c *Catalog) isStored(name string) bool {
+	_, exists, _ := c.Stored.GetStore().GetByKey(cache.NewObjectName(v1alpha1.SnapshotNamespace, name).String())
+	return exists
+}
+
+// Release returns the named snapshots ready to render. A template is parsed once, however many releases have it.
+func (c *Catalog) Release(ctx context.Context, names []string) (*render.Release, error) {
+	var release *render.Release
+	var rest []v1alpha1.Snapshot
+	for _, name := range names {
+		cached, _ := c.templates.Get(name)
+		if template, found := cached.(*render.Release); found {
+			release = template
+			continue
+		}
+		content, err := c.content(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if content.ConfigGroupResource != v1alpha1.TemplateResource {
+			rest = append(rest, content)
+			continue
+		}
+		if release, err = render.Parse([]v1alpha1.Snapshot{content}); err != nil {
+			return nil, err
+		}
+		c.templates.Add(name, release)
+	}
+	if release == nil {
+		return render.Parse(rest)
+	}
+	for _, content := range rest {
+		var err error
+		if release, err = release.With(content); err != nil {
+			return nil, err
+		}
+	}
+	return release, nil
+}
+
+// content needs no request for a snapshot that a live config still has, since the name is a digest of the content.
+func (c *Catalog) content(ctx context.Context, name string) (v1alpha1.Snapshot, error) {
+	if config := c.liveConfig(name); config != nil {
+		return config.content, nil
+	}
+	cached, _ := c.others.Get(name)
+	if content, found := cached.(v1alpha1.Snapshot); found {
+		return content, nil
+	}
+	content, err := c.store.Get(ctx, name)
+	if err != nil {
+		return content, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	c.remember(name, content)
+	return content, nil
+}
+
+func (c *Catalog) remember(name string, content v1alpha1.Snapshot) {
+	if content.ConfigGroupResource != v1alpha1.TemplateResource {
+		c.others.Add(name, content)
+	}
+}

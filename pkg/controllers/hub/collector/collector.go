@@ -1,0 +1,110 @@
+// Package collector deletes the snapshots that nothing needs, and restores needed ones that someone else deleted.
+package collector
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
+	"github.com/wheelwright-ocm/wheelwright/pkg/snapshot"
+)
+
+// queueKey is the only one: a key is logged, and a snapshot's name must not be.
+const queueKey = "snapshots"
+
+type collector struct {
+	queue            *controller.Controller
+	catalog          *catalog.Catalog
+	addons, rollouts cache.SharedIndexInformer
+	grace            time.Duration
+	key              admission.Key
+
+	// unusedSince is by Secret. It is lost in a restart, which only puts the collection off.
+	unusedSince map[string]time.Time
+	// present are the Secrets that were there at the last sync.
+	present sets.Set[string]
+}
+
+// New returns a controller that deletes a snapshot once nothing has needed it for the grace period.
+func New(api *hubapi.API, configs *catalog.Catalog, grace time.Duration) *controller.Controller {
+	c := &collector{
+		catalog:  configs,
+		addons:   api.AddonInformers.Addon().V1alpha1().ManagedClusterAddOns().Informer(),
+		rollouts: api.Rollouts,
+		grace:    grace,
+		key:      api.Keys.Seal,
+	}
+	c.queue = controller.New("snapshot-collector", 1, c.sync)
+	// A sync reads every ManagedClusterAddOn, so a burst of snapshots is seen to in one.
+	soon := func(*metav1.PartialObjectMetadata) { c.queue.QueueAfter(queueKey, time.Second) }
+	controller.Observe(c.queue, configs.Stored, soon, func(_, _ *metav1.PartialObjectMetadata) {})
+	c.queue.WaitFor(c.addons, c.rollouts)
+	for _, informer := range configs.Configs {
+		c.queue.WaitFor(informer)
+	}
+	c.queue.Queue(queueKey)
+	return c.queue
+}
+
+func (c *collector) sync(ctx context.Context, _ string) error {
+	c.queue.QueueAfter(queueKey, c.grace/2)
+	now, needed := time.Now(), c.needed()
+	present, unusedSince := sets.New[string](), map[string]time.Time{}
+	var errs []error
+	for _, secret := range hubapi.All[*metav1.PartialObjectMetadata](c.catalog.Stored) {
+		present.Insert(secret.Name)
+		if needed.Has(snapshot.NameOf(secret.Name)) || !snapshot.IsName(snapshot.NameOf(secret.Name)) {
+			continue
+		}
+		since, seen := c.unusedSince[secret.Name]
+		if !seen {
+			since = now
+		}
+		if unusedSince[secret.Name] = since; now.Sub(since) >= c.grace {
+			errs = append(errs, c.catalog.Collect(ctx, secret.Name, now.Add(-c.grace)))
+		}
+	}
+
+	lost := needed.Difference(present)
+	for secretName := range c.present.Difference(present) {
+		c.catalog.Forget(snapshot.NameOf(secretName))
+		if needed.Has(snapshot.NameOf(secretName)) {
+			lost.Insert(snapshot.NameOf(secretName))
+		}
+	}
+	c.present, c.unusedSince = present, unusedSince
+	for name := range lost {
+		if err := c.catalog.Restore(ctx, name); errors.Is(err, snapshot.ErrMissing) {
+			klog.FromContext(ctx).Info("A snapshot is gone and no config has its content any more; clusters that hold it keep running it")
+		} else {
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// needed are the snapshots that a cluster was admitted to, or that a rollout wants or could go back to.
+func (c *collector) needed() sets.Set[string] {
+	needed := sets.New[string]()
+	for _, addon := range hubapi.All[*addonv1alpha1.ManagedClusterAddOn](c.addons) {
+		// Only a sealed status counts, or a cluster could have the hub look for any number of names.
+		if a, err := c.key.Open(addon); err == nil {
+			needed.Insert(a.Snapshots...)
+		}
+	}
+	for _, rollout := range hubapi.All[*v1alpha1.AddOnRollout](c.rollouts) {
+		needed.Insert(rollout.Status.Snapshots()...)
+	}
+	return needed
+}

@@ -1,0 +1,69 @@
+package snapshot
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+)
+
+const nameBytes = 20
+
+// Store is the hub's side of the snapshots: it alone has the key that names them.
+type Store struct {
+	Secrets corev1client.SecretInterface
+	Key     []byte
+}
+
+// Name is a keyed digest of the content, so equal content is stored once and nobody can guess where.
+func (s Store) Name(snapshot v1alpha1.Snapshot) string {
+	h := hmac.New(sha256.New, s.Key)
+	h.Write([]byte(snapshot.Group + "/" + snapshot.Resource + "/"))
+	h.Write(snapshot.Content)
+	return hex.EncodeToString(h.Sum(nil)[:nameBytes])
+}
+
+// IsName says whether a name could be a snapshot's.
+func IsName(name string) bool {
+	raw, err := hex.DecodeString(name)
+	return err == nil && len(raw) == nameBytes
+}
+
+// Put stores a snapshot under its name, or whichever of its parts are missing.
+func (s Store) Put(ctx context.Context, snapshot v1alpha1.Snapshot) error {
+	name := s.Name(snapshot)
+	secrets, err := Encode(v1alpha1.SnapshotNamespace, name, snapshot)
+	if err != nil {
+		return err
+	}
+	for _, secret := range secrets {
+		if _, err := s.Secrets.Create(ctx, secret, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+			return fmt.Errorf("storing a snapshot: %w", WithoutName(err, name))
+		}
+	}
+	return nil
+}
+
+// Get is Read, with a check that the content is what the name says.
+func (s Store) Get(ctx context.Context, name string) (v1alpha1.Snapshot, error) {
+	snapshot, err := Read(ctx, s.Secrets, name)
+	if err == nil && s.Name(snapshot) != name {
+		return v1alpha1.Snapshot{}, ErrCorrupt
+	}
+	return snapshot, err
+}
+
+// Delete removes one Secret of a snapshot.
+func (s Store) Delete(ctx context.Context, secretName string) error {
+	if err := s.Secrets.Delete(ctx, secretName, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("deleting a snapshot: %w", WithoutName(err, NameOf(secretName)))
+	}
+	return nil
+}
