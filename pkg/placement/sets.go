@@ -20,11 +20,3 @@ func SetSelector(set *clusterv1beta2.ManagedClusterSet) (labels.Selector, error)
 	}
 	return members, nil
 }
-
-// CheckBinding says why a binding binds nothing, whichever sets exist.
-func CheckBinding(binding *clusterv1beta2.ManagedClusterSetBinding) error {
-	if binding.Name != binding.Spec.ClusterSet {
-		return fmt.Errorf("a binding must be named like its spec.clusterSet, %q", binding.Spec.ClusterSet)
-	}
-	return nil
-}

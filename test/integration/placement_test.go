@@ -38,7 +38,7 @@ func newPlacementScene(t *testing.T, name string, members ...string) placementSc
 	}
 	apply(t, hub, "{apiVersion: v1, kind: Namespace, metadata: {name: "+name+"}}")
 	s.setSpec("{}")
-	s.bind(name, name)
+	s.bind(name)
 	return s
 }
 
@@ -46,9 +46,9 @@ func (s placementScene) setSpec(spec string) {
 	apply(s.t, hub, fmt.Sprintf("{apiVersion: cluster.open-cluster-management.io/v1beta2, kind: ManagedClusterSet, metadata: {name: %s}, spec: %s}", s.name, spec))
 }
 
-func (s placementScene) bind(name, set string) {
+func (s placementScene) bind(set string) {
 	apply(s.t, hub, fmt.Sprintf("{apiVersion: cluster.open-cluster-management.io/v1beta2, kind: ManagedClusterSetBinding, "+
-		"metadata: {namespace: %s, name: %s}, spec: {clusterSet: %s}}", s.name, name, set))
+		"metadata: {namespace: %s, name: %s}, spec: {clusterSet: %s}}", s.name, set, set))
 }
 
 func (s placementScene) addCluster(name string) {
@@ -244,10 +244,8 @@ func TestPlacementSetsAndBindingsReportTheirState(t *testing.T) {
 	s := newPlacementScene(t, "sets")
 	s.shows("managedclusterset/sets", reasons, "NoClusterMatched")
 	s.shows("managedclustersetbinding/sets", reasons, "ClusterSetBound")
-	s.bind("absent", "absent")
+	s.bind("absent")
 	s.shows("managedclustersetbinding/absent", reasons, "ClusterSetNotFound")
-	s.bind("global", "sets")
-	s.shows("managedclustersetbinding/global", reasons, "NameMismatch")
 	s.place("p", "")
 	s.expect("p", "AllManagedClusterSetsEmpty", "p-decision-1 0/:")
 

@@ -11,9 +11,11 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/process"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/availability"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/clusterset"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/csrapproval"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/membership"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/placement"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/setup"
 )
 
@@ -34,6 +36,8 @@ func controllers(api *hubapi.API, profile setup.Profile) []*controller.Controlle
 		all = append(all, membership.New(api))
 		all = append(all, csrapproval.New(api))
 		all = append(all, availability.New(api)...)
+		all = append(all, clusterset.New(api)...)
+		all = append(all, placement.New(api))
 	}
 	return all
 }

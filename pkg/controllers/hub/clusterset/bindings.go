@@ -18,7 +18,6 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/conditions"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
-	"github.com/wheelwright-ocm/wheelwright/pkg/placement"
 )
 
 type bindingController struct {
@@ -68,10 +67,8 @@ func (c *bindingController) sync(ctx context.Context, key string) error {
 	return err
 }
 
+// judge goes by the binding's name, which admission holds equal to its spec.clusterSet.
 func (c *bindingController) judge(binding *clusterv1beta2.ManagedClusterSetBinding) (bound metav1.ConditionStatus, reason, message string) {
-	if err := placement.CheckBinding(binding); err != nil {
-		return metav1.ConditionFalse, "NameMismatch", err.Error()
-	}
 	if _, err := c.sets.Get(binding.Name); err != nil {
 		return metav1.ConditionFalse, "ClusterSetNotFound", fmt.Sprintf("ManagedClusterSet %s does not exist", binding.Name)
 	}

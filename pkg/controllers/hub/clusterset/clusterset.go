@@ -1,4 +1,4 @@
-// Package clusterset keeps the built-in cluster sets, the status of sets and bindings, and the cluster defaults that placement relies on.
+// Package clusterset keeps the built-in cluster sets, the status of sets and bindings, and every cluster in some set.
 package clusterset
 
 import (
@@ -6,7 +6,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
 )
 
-// New returns the controllers for cluster sets, their bindings, and the defaults of clusters.
+// New returns the controllers for cluster sets, their bindings, and the default set's label.
 func New(api *hubapi.API) []*controller.Controller {
-	return []*controller.Controller{newSetController(api), newBindingController(api), newDefaultsController(api)}
+	return []*controller.Controller{newSetController(api), newBindingController(api), newLabelController(api)}
 }

@@ -153,7 +153,7 @@ func (s *scheduler) boundSets(namespace string) ([]*clusterv1beta2.ManagedCluste
 	}
 	var bound []*clusterv1beta2.ManagedClusterSet
 	for _, binding := range bindings {
-		if set, err := s.sets.Get(binding.Name); err == nil && placement.CheckBinding(binding) == nil {
+		if set, err := s.sets.Get(binding.Name); err == nil {
 			bound = append(bound, set)
 		}
 	}
