@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+	addonclient "open-cluster-management.io/api/client/addon/clientset/versioned/typed/addon/v1alpha1"
+
+	wheelwrightclient "github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/clientset/typed/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
+)
+
+// addons reads and steers the addons of a hub.
+type addons struct {
+	ocm     addonclient.AddonV1alpha1Interface
+	own     wheelwrightclient.WheelwrightV1alpha1Interface
+	dynamic dynamic.Interface
+}
+
+func (e *env) addons() (*addons, error) {
+	config, err := e.hubConfig()
+	if err != nil {
+		return nil, err
+	}
+	a := &addons{}
+	if a.ocm, err = addonclient.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	if a.own, err = wheelwrightclient.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	a.dynamic, err = dynamic.NewForConfig(config)
+	return a, err
+}
+
+// addonState is an addon and what the hub says of it.
+type addonState struct {
+	addon *addonv1alpha1.ClusterManagementAddOn
+	// rollout is empty until the hub has seen the addon.
+	rollout v1alpha1.AddOnRolloutStatus
+}
+
+func newAddonState(addon *addonv1alpha1.ClusterManagementAddOn, rollout *v1alpha1.AddOnRollout) addonState {
+	s := addonState{addon: addon}
+	if rollout != nil && metav1.IsControlledBy(rollout, addon) && !resolve.SelfManaged(addon) {
+		s.rollout = rollout.Status
+	}
+	return s
+}
+
+// seen says that the hub's account is of the addon as it is now, as far as the addon itself can tell.
+func (s addonState) seen() bool {
+	token := s.addon.Annotations[v1alpha1.RetryAnnotation]
+	return s.rollout.ObservedGeneration == s.addon.Generation && (token == "" || s.rollout.Retry != nil && s.rollout.Retry.Token == token)
+}
+
+// get reads the addon before its rollout, which the hub writes in the other order: the rollout is never the older.
+func (a *addons) get(ctx context.Context, name string) (addonState, error) {
+	addon, err := a.ocm.ClusterManagementAddOns().Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return addonState{}, fmt.Errorf("the hub has no addon %q (`addonctl status` lists those that it has): %w", name, err)
+	} else if err != nil {
+		return addonState{}, err
+	}
+	rollout, err := a.own.AddOnRollouts().Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return newAddonState(addon, nil), nil
+	}
+	return newAddonState(addon, rollout), err
+}
+
+func (a *addons) list(ctx context.Context) ([]addonState, error) {
+	all, err := a.ocm.ClusterManagementAddOns().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	rollouts, err := a.own.AddOnRollouts().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	byName := map[string]*v1alpha1.AddOnRollout{}
+	for i := range rollouts.Items {
+		byName[rollouts.Items[i].Name] = &rollouts.Items[i]
+	}
+	var states []addonState
+	for i := range all.Items {
+		states = append(states, newAddonState(&all.Items[i], byName[all.Items[i].Name]))
+	}
+	return states, nil
+}
+
+// current is seen, and also looks for a config that was edited in place since the hub last looked.
+func (a *addons) current(ctx context.Context, s addonState) (bool, error) {
+	if !s.seen() {
+		return false, nil
+	}
+	hashes := map[addonv1alpha1.AddOnConfig]string{}
+	note := func(kind addonv1alpha1.ConfigGroupResource, desired *addonv1alpha1.ConfigSpecHash) {
+		if desired != nil {
+			hashes[addonv1alpha1.AddOnConfig{ConfigGroupResource: kind, ConfigReferent: desired.ConfigReferent}] = desired.SpecHash
+		}
+	}
+	for _, ref := range s.addon.Status.DefaultConfigReferences {
+		note(ref.ConfigGroupResource, ref.DesiredConfig)
+	}
+	for _, progression := range s.addon.Status.InstallProgressions {
+		for _, ref := range progression.ConfigReferences {
+			note(ref.ConfigGroupResource, ref.DesiredConfig)
+		}
+	}
+	for config, seen := range hashes {
+		kind, ours := resolve.KindOf(config.ConfigGroupResource)
+		if !ours || kind.Namespaced != (config.Namespace != "") {
+			continue
+		}
+		resource := schema.GroupVersionResource{Group: kind.Group, Version: kind.Version, Resource: kind.Resource}
+		live := ""
+		object, err := a.dynamic.Resource(resource).Namespace(config.Namespace).Get(ctx, config.Name, metav1.GetOptions{})
+		if err == nil {
+			_, live, err = resolve.Content(object)
+		}
+		if err != nil && !apierrors.IsNotFound(err) || live != seen {
+			return false, ignoreNotFound(err)
+		}
+	}
+	return true, nil
+}
+
+func ignoreNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}

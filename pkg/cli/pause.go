@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+)
+
+func newPauseCommand(e *env) *cobra.Command {
+	return e.pauseCommand(true, "pause", "Stop installs, upgrades, rollbacks and removals; clusters in flight finish")
+}
+
+func newResumeCommand(e *env) *cobra.Command {
+	return e.pauseCommand(false, "resume", "Undo a pause; resuming the fleet leaves addons that were paused by name as they are")
+}
+
+func (e *env) pauseCommand(pause bool, verb, short string) *cobra.Command {
+	var all bool
+	command := &cobra.Command{
+		Use:     verb + " (ADDON | --all)",
+		Short:   short,
+		Example: fmt.Sprintf("  addonctl %s monitoring\n  addonctl %s --all", verb, verb),
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			if all == (len(args) == 1) {
+				return errors.New("name one addon, or give --all")
+			}
+			subject, err := "the fleet", error(nil)
+			if all {
+				err = e.pauseFleet(command.Context(), pause)
+			} else {
+				subject, err = "addon "+args[0], e.pauseAddon(command.Context(), args[0], pause)
+			}
+			if err == nil {
+				e.printf("%s is %sd\n", subject, verb)
+			}
+			return err
+		},
+	}
+	command.Flags().BoolVar(&all, "all", false, "The whole fleet, and addons that are added later")
+	return command
+}
+
+func (e *env) pauseFleet(ctx context.Context, pause bool) error {
+	config, err := e.hubConfig()
+	if err != nil {
+		return err
+	}
+	core, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	configMaps := core.ConfigMaps(v1alpha1.SystemNamespace)
+	if !pause {
+		return ignoreNotFound(configMaps.Delete(ctx, v1alpha1.FleetPauseConfigMap, metav1.DeleteOptions{}))
+	}
+	_, err = configMaps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.FleetPauseConfigMap}}, metav1.CreateOptions{})
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
+}
+
+func (e *env) pauseAddon(ctx context.Context, name string, pause bool) error {
+	hub, err := e.addons()
+	if err != nil {
+		return err
+	}
+	// The policy comes first: an addon that was deleted while paused needs a resume before it is removed.
+	_, err = hub.own.AddOnPolicies().Patch(ctx, name, types.MergePatchType, fmt.Appendf(nil, `{"spec":{"paused":%t}}`, pause), metav1.PatchOptions{})
+	if !apierrors.IsNotFound(err) {
+		return err
+	}
+	if _, err := hub.get(ctx, name); err != nil || !pause {
+		return err
+	}
+	policy := &v1alpha1.AddOnPolicy{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.AddOnPolicySpec{Paused: true}}
+	_, err = hub.own.AddOnPolicies().Create(ctx, policy, metav1.CreateOptions{})
+	return err
+}

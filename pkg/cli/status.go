@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
+)
+
+// addonStatus is what scripts get. It is not the AddOnRollout itself, which has snapshots' names in it.
+type addonStatus struct {
+	Name       string            `json:"name"`
+	Phase      v1alpha1.Phase    `json:"phase"`
+	Message    string            `json:"message,omitempty"`
+	Placements []placementStatus `json:"placements"`
+}
+
+type placementStatus struct {
+	Placement string         `json:"placement"`
+	Phase     v1alpha1.Phase `json:"phase"`
+	Reason    string         `json:"reason,omitempty"`
+	Configs   []string       `json:"configs"`
+	v1alpha1.Progress
+}
+
+// Phases of an addon of which the hub has no account, or none that is current.
+const (
+	phaseSelfManaged v1alpha1.Phase = "SelfManaged"
+	phasePending     v1alpha1.Phase = "Pending"
+)
+
+const notSeen = "the hub has not seen the latest change yet: if this lasts, check that it is running"
+
+func (s addonState) status() addonStatus {
+	status := addonStatus{Name: s.addon.Name, Phase: s.rollout.Phase, Placements: []placementStatus{}}
+	switch ready := meta.FindStatusCondition(s.rollout.Conditions, v1alpha1.ConditionReady); {
+	case resolve.SelfManaged(s.addon):
+		status.Phase, status.Message = phaseSelfManaged, "its own manager installs and upgrades it"
+	case !s.seen() || ready == nil:
+		status.Phase, status.Message = phasePending, notSeen
+	default:
+		status.Message = ready.Message
+	}
+	for _, p := range s.rollout.Placements {
+		placement := placementStatus{Placement: p.Placement, Phase: p.Phase, Reason: p.Reason, Progress: p.Progress, Configs: []string{}}
+		if p.Release != nil {
+			for _, config := range p.Release.Configs {
+				placement.Configs = append(placement.Configs, resolve.Describe(config.AddOnConfig))
+			}
+		}
+		status.Placements = append(status.Placements, placement)
+	}
+	return status
+}
+
+func (p placementStatus) name() string {
+	return cmp.Or(p.Placement, "(manual)")
+}
+
+func newStatusCommand(e *env) *cobra.Command {
+	var format outputFormat
+	command := &cobra.Command{
+		Use:   "status [ADDON]",
+		Short: "Show each placement's progress, and the clusters that need attention",
+		Example: `  addonctl status
+  addonctl status monitoring -o json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			statuses, err := e.statuses(command.Context(), args)
+			switch {
+			case err != nil:
+				return err
+			case format == "":
+				return e.printStatuses(statuses)
+			case len(args) == 1:
+				return e.printData(format, statuses[0])
+			default:
+				return e.printData(format, struct {
+					Items []addonStatus `json:"items"`
+				}{statuses})
+			}
+		},
+	}
+	format.addTo(command)
+	return command
+}
+
+func (e *env) statuses(ctx context.Context, names []string) ([]addonStatus, error) {
+	hub, err := e.addons()
+	if err != nil {
+		return nil, err
+	}
+	if len(names) == 1 {
+		state, err := hub.get(ctx, names[0])
+		if err != nil {
+			return nil, err
+		}
+		return []addonStatus{state.status()}, nil
+	}
+	states, err := hub.list(ctx)
+	statuses := []addonStatus{}
+	for _, state := range states {
+		statuses = append(statuses, state.status())
+	}
+	return statuses, err
+}
+
+func (e *env) printStatuses(statuses []addonStatus) error {
+	if len(statuses) == 0 {
+		e.printf("The hub has no addons.\n")
+		return nil
+	}
+	progress := [][]string{{"ADDON", "PLACEMENT", "PHASE", "DONE", "IN FLIGHT", "WAITING", "FAILED", "OFFLINE"}}
+	attention := [][]string{{"ADDON", "CLUSTER", "STATE", "REASON"}}
+	var explanations []string
+	number := func(n int32) string { return strconv.Itoa(int(n)) }
+	for _, s := range statuses {
+		if len(s.Placements) == 0 {
+			progress = append(progress, []string{s.Name, "-", string(s.Phase), "-", "-", "-", "-", "-"})
+		}
+		if s.Phase == phasePending || s.Phase == phaseSelfManaged {
+			explanations = append(explanations, s.Name+": "+s.Message)
+		}
+		for _, p := range s.Placements {
+			progress = append(progress, []string{s.Name, p.name(), string(p.Phase), fmt.Sprintf("%d/%d", p.Succeeded, p.Clusters-p.Leaving),
+				number(p.InFlight), number(p.Waiting), number(p.Failed + p.TimedOut), number(p.Offline)})
+			if p.Reason != "" {
+				explanations = append(explanations, plain(fmt.Sprintf("%s on %s: %s", s.Name, p.name(), p.Message)))
+			}
+			for _, note := range p.Attention {
+				attention = append(attention, []string{s.Name, note.Cluster, note.State, note.Message})
+			}
+			if p.MoreAttention > 0 {
+				attention = append(attention, []string{s.Name, "…", "", fmt.Sprintf("and %d more on %s", p.MoreAttention, p.name())})
+			}
+		}
+	}
+	if err := e.printTable(progress); err != nil {
+		return err
+	}
+	if len(explanations) > 0 {
+		e.printf("\n%s\n", strings.Join(explanations, "\n"))
+	}
+	if len(attention) == 1 {
+		return nil
+	}
+	e.printf("\nClusters that need attention:\n")
+	return e.printTable(attention)
+}
