@@ -22,7 +22,7 @@ var files embed.FS
 func HubRBAC() []*unstructured.Unstructured {
 	objects := load("hub/namespaces.yaml", "hub/rbac.yaml")
 	role := objects[slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == "ClusterRole" })]
-	installed := slices.Concat(Standalone(), WheelwrightCRDs())
+	installed := slices.Concat(Standalone(), EveryHub())
 	for _, kind := range []string{crdKind, "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"} {
 		role.Object["rules"] = append(role.Object["rules"].([]any), ruleToInstall(kind, installed))
 	}
@@ -47,8 +47,10 @@ func ruleToInstall(kind string, objects []*unstructured.Unstructured) map[string
 // HubNamespaces returns the hub's own namespaces.
 func HubNamespaces() []*unstructured.Unstructured { return load("hub/namespaces.yaml") }
 
-// WheelwrightCRDs returns the CRDs that every hub installs.
-func WheelwrightCRDs() []*unstructured.Unstructured { return load("crds/wheelwright/*.yaml") }
+// EveryHub returns what a hub of either profile installs.
+func EveryHub() []*unstructured.Unstructured {
+	return load("crds/wheelwright/*.yaml", "hub/protection.yaml")
+}
 
 // Standalone returns what a hub installs where there is no OCM. The policies come before the rights that they limit.
 func Standalone() []*unstructured.Unstructured {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
@@ -36,5 +37,6 @@ func main() {
 	flags.Var(&options.Profile, "profile", "standalone also runs cluster registration and placement, beside-ocm leaves them to OCM, auto looks for OCM's ClusterManager")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "act only while holding the Lease wheelwright-system/wheelwright-hub")
 	flags.StringVar(&options.Listen, "listen", "", "`HOST:PORT` for /healthz, /readyz and /metrics; without it they are not served")
+	flags.DurationVar(&options.SnapshotGrace, "snapshot-grace", 10*time.Minute, "how long to keep a snapshot that no cluster or rollout needs")
 	os.Exit(cli.Run(command))
 }

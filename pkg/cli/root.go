@@ -33,6 +33,13 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root.AddCommand(
 		newJoinCommand(e),
 		newAcceptCommand(e),
+		newStatusCommand(e),
+		newWaitCommand(e),
+		newPauseCommand(e),
+		newResumeCommand(e),
+		newApproveCommand(e),
+		newRetryCommand(e),
+		newDetachCommand(e),
 	)
 	return root
 }

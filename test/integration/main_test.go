@@ -36,7 +36,7 @@ func runTests(m *testing.M) error {
 		return err
 	}
 	// Without an election, a hub that a test has killed is back at work without waiting for its old Lease to run out.
-	options := sandbox.Options{Dir: dir, Clusters: 3, Audit: true, HubFlags: []string{"--leader-elect=false"}}
+	options := sandbox.Options{Dir: dir, Clusters: 3, Audit: true, HubFlags: []string{"--leader-elect=false", "--snapshot-grace=10s"}}
 	if fleet, err = sandbox.Start(ctx, options); err != nil {
 		return err
 	}

@@ -3,6 +3,8 @@ package hub
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
@@ -10,8 +12,11 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/process"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/addon"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/availability"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/clusterset"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/collector"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/csrapproval"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/membership"
@@ -27,23 +32,36 @@ type Options struct {
 	LeaderElect bool
 	// Listen is where to serve health and metrics, if anywhere.
 	Listen string
+	// SnapshotGrace is how long a snapshot that nothing needs is kept.
+	SnapshotGrace time.Duration
 }
 
 // controllers lists what a hub of this profile runs.
-func controllers(api *hubapi.API, profile setup.Profile) []*controller.Controller {
-	var all []*controller.Controller
-	if profile == setup.Standalone {
+func controllers(api *hubapi.API, options Options) ([]*controller.Controller, error) {
+	configs, err := catalog.New(api)
+	if err != nil {
+		return nil, err
+	}
+	addons, err := addon.New(api, configs)
+	if err != nil {
+		return nil, err
+	}
+	all := []*controller.Controller{addons, collector.New(api, configs, options.SnapshotGrace)}
+	if options.Profile == setup.Standalone {
 		all = append(all, membership.New(api))
 		all = append(all, csrapproval.New(api))
 		all = append(all, availability.New(api)...)
 		all = append(all, clusterset.New(api)...)
 		all = append(all, placement.New(api))
 	}
-	return all
+	return all, nil
 }
 
 // Run runs the hub until the context ends or it loses its Lease.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
+	if options.SnapshotGrace < time.Second {
+		return errors.New("--snapshot-grace must be at least a second")
+	}
 	api, err := hubapi.New(config)
 	if err != nil {
 		return err
@@ -52,7 +70,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		if err := setup.Namespaces(ctx, api); err != nil {
 			return err
 		}
-		run := func(ctx context.Context) error { return lead(ctx, api, options.Profile, ready) }
+		run := func(ctx context.Context) error { return lead(ctx, api, options, ready) }
 		if !options.LeaderElect {
 			return run(ctx)
 		}
@@ -62,17 +80,19 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 }
 
 // lead includes the installation, so that a standby of another version does not change the CRDs under the leader.
-func lead(ctx context.Context, api *hubapi.API, profile setup.Profile, ready func()) error {
-	profile, err := setup.Resolve(ctx, api, profile)
+func lead(ctx context.Context, api *hubapi.API, options Options, ready func()) (err error) {
+	if options.Profile, err = setup.Resolve(ctx, api, options.Profile); err != nil {
+		return err
+	}
+	if err := setup.Install(ctx, api, options.Profile); err != nil {
+		return err
+	}
+	all, err := controllers(api, options)
 	if err != nil {
 		return err
 	}
-	if err := setup.Install(ctx, api, profile); err != nil {
-		return err
-	}
-	all := controllers(api, profile)
 	api.Start(ctx)
-	klog.FromContext(ctx).Info("The hub is running", "profile", profile)
+	klog.FromContext(ctx).Info("The hub is running", "profile", options.Profile)
 	ready()
 	controller.RunAll(ctx, all...)
 	<-ctx.Done()

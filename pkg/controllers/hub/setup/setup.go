@@ -63,7 +63,7 @@ func Namespaces(ctx context.Context, api *hubapi.API) error {
 
 // Install applies the profile's CRDs, roles and policies, and sets the API's keys.
 func Install(ctx context.Context, api *hubapi.API, profile Profile) (err error) {
-	objects := deploy.WheelwrightCRDs()
+	objects := deploy.EveryHub()
 	if profile == Standalone {
 		objects = append(objects, deploy.Standalone()...)
 	}
