@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -29,5 +28,14 @@ func Read(ctx context.Context, secrets corev1client.SecretInterface, name string
 
 // WithoutName takes a snapshot's name out of an error from the API server or the way to it.
 func WithoutName(err error, name string) error {
-	return errors.New(strings.ReplaceAll(err.Error(), name, "<snapshot>"))
+	return nameless{message: strings.ReplaceAll(err.Error(), name, "<snapshot>"), cause: err}
 }
+
+// nameless keeps its cause, so that a caller can tell a refusal from an outage.
+type nameless struct {
+	message string
+	cause   error
+}
+
+func (e nameless) Error() string { return e.message }
+func (e nameless) Unwrap() error { return e.cause }

@@ -1,0 +1,110 @@
+package apply
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Error names an object and what went wrong with it. It wraps nothing, since the cause may hold a Secret's values.
+type Error struct {
+	Message string
+	// Passing says that the cluster could not be reached or was busy, so that the set may well be sound.
+	Passing bool
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// errNotYet marks what will pass by itself.
+var errNotYet = errors.New("not yet possible")
+
+// IsPassing says whether an error comes from a server that could not be reached or was busy.
+func IsPassing(err error) bool {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) {
+		var network net.Error
+		return errors.As(err, &network) || errors.Is(err, errNotYet)
+	}
+	switch s := status.Status(); {
+	case s.Code == http.StatusConflict:
+		return !apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
+	case s.Code >= http.StatusInternalServerError:
+		// The API server answers 500 to a manifest that does not fit its kind's schema.
+		return !strings.Contains(s.Message, "failed to create typed patch object")
+	default:
+		return s.Code == http.StatusTooManyRequests || s.Code == http.StatusUnauthorized ||
+			apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+	}
+}
+
+// explain turns any error about an object into one that is safe to show.
+func explain(ref Ref, err error, objects []*unstructured.Unstructured) *Error {
+	message := err.Error()
+	var status apierrors.APIStatus
+	if errors.As(err, &status) {
+		message = describeStatus(status.Status(), ref.is(secretKind))
+	}
+	return &Error{Message: ref.String() + ": " + redact(message, objects), Passing: IsPassing(err)}
+}
+
+// dumpedValue matches a whole struct that the server quotes back, which would crowd the cause out of a message.
+var dumpedValue = regexp.MustCompile(`(?s)^(Invalid value): [\w.\[\]]*[{\[].*[}\]]: `)
+
+func describeStatus(status metav1.Status, secret bool) string {
+	var causes []string
+	if status.Reason == metav1.StatusReasonInvalid && status.Details != nil {
+		for _, cause := range status.Details.Causes {
+			detail := dumpedValue.ReplaceAllString(cause.Message, "$1: ")
+			switch {
+			case strings.Contains(detail, "field is immutable"):
+				detail = "the field is immutable: restore its value, rename the object, or delete it on the cluster"
+			case secret:
+				detail = string(cause.Type)
+			}
+			causes = append(causes, cause.Field+": "+detail)
+		}
+	}
+	switch {
+	case len(causes) > 0:
+		return strings.Join(causes, "; ")
+	case !secret, status.Reason == metav1.StatusReasonNotFound, strings.Contains(status.Message, ` cannot `) && strings.HasPrefix(status.Message, `secrets "`):
+		return status.Message
+	default:
+		// Webhooks and decoders can quote any part of a Secret, in any encoding.
+		return fmt.Sprintf("the API server answered %d %s; its message is withheld, as it may quote the Secret", status.Code, http.StatusText(int(status.Code)))
+	}
+}
+
+// Masking shorter values would garble messages, and give the value away by the gaps.
+const shortestRedacted = 6
+
+// redact masks the values of the set's Secrets, which other objects may have been given too.
+func redact(message string, objects []*unstructured.Unstructured) string {
+	for _, obj := range objects {
+		if obj.GroupVersionKind().GroupKind() != secretKind {
+			continue
+		}
+		for _, field := range []string{"data", "stringData"} {
+			values, _, _ := unstructured.NestedStringMap(obj.Object, field)
+			for _, value := range values {
+				decoded, _ := base64.StdEncoding.DecodeString(value)
+				for _, plain := range []string{value, string(decoded)} {
+					if quoted := strconv.Quote(plain); len(plain) >= shortestRedacted {
+						message = strings.NewReplacer(plain, "***", quoted[1:len(quoted)-1], "***").Replace(message)
+					}
+				}
+			}
+		}
+	}
+	return message
+}
