@@ -13,6 +13,7 @@ import (
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/certificate"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/process"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/addon"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/clusterstatus"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/join"
 	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
@@ -39,7 +40,11 @@ func controllers(clusterName string, hub, cluster *rest.Config) ([]runner, error
 	if err != nil {
 		return nil, err
 	}
-	return []runner{status}, nil
+	addons, err := addon.New(clusterName, hub, addon.NewLocal(cluster))
+	if err != nil {
+		return nil, err
+	}
+	return []runner{status, addons}, nil
 }
 
 // Run runs the agent on a cluster until the context ends.

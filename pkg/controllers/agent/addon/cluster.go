@@ -1,0 +1,79 @@
+package addon
+
+import (
+	"context"
+	"time"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/apply"
+)
+
+// Cluster is where addons run, and where what the agent knows of them is stored. Calls for different addons may overlap.
+type Cluster interface {
+	// Open returns the stored records by addon, and is tried until it succeeds. From then until the context ends, the
+	// cluster calls changed with each addon for which Apply or Remove may now give another outcome.
+	Open(ctx context.Context, changed func(addon string)) (map[string]Record, error)
+	// Save stores a record, after the fetched snapshots, which come by name. It drops those that the record does not name.
+	Save(ctx context.Context, addon string, record Record, fetched map[string]v1alpha1.Snapshot) error
+	// Snapshot returns a stored snapshot, or one of package snapshot's errors.
+	Snapshot(ctx context.Context, addon, name string) (v1alpha1.Snapshot, error)
+	// Forget drops all that is stored of an addon, and leaves whatever objects it still has.
+	Forget(ctx context.Context, addon string) error
+
+	// Apply, Remove and Suspend are those of apply.Applier.
+	Apply(ctx context.Context, owner apply.Owner, set apply.Set) apply.Outcome
+	Remove(ctx context.Context, owner apply.Owner) (waitsFor string, err error)
+	Suspend(ctx context.Context, owner apply.Owner) error
+}
+
+func objectsOf(addon string) apply.Owner { return apply.Owner{Kind: "addon", Name: addon} }
+func hooksOf(addon string) apply.Owner   { return apply.Owner{Kind: "the hooks of addon", Name: addon} }
+
+// Record is all that the agent needs in order to run an addon without the hub. Its times are the cluster's, bar Release.At.
+type Record struct {
+	// Current is the last release that was admitted and could be rendered, and Previous the last good one before it.
+	Current  Release `json:"current"`
+	Previous Release `json:"previous,omitzero"`
+	Settings
+
+	// Probation ends at this time. Until then, losing the hub counts against the current release.
+	Probation time.Time `json:"probation,omitzero"`
+	// CutOffSince is when the hub was lost, if that was during probation.
+	CutOffSince time.Time `json:"cutOffSince,omitzero"`
+	// Reverted says that Previous runs in place of Current.
+	Reverted bool `json:"reverted,omitempty"`
+
+	// Removing says that removal has begun, and HooksDone that the pre-delete hooks need not run again.
+	Removing  bool `json:"removing,omitempty"`
+	HooksDone bool `json:"hooksDone,omitempty"`
+}
+
+// Release is an admission, as far as the agent acts on it.
+type Release struct {
+	ID        string    `json:"id"`
+	At        time.Time `json:"at"`
+	Snapshots []string  `json:"snapshots"`
+	// Good says that it has been ready.
+	Good bool `json:"good,omitempty"`
+}
+
+// Settings are what the hub last said that bears on an addon and is no part of a release.
+type Settings struct {
+	// Suspended says that the addon is no longer this agent's to manage.
+	Suspended      bool          `json:"suspended,omitempty"`
+	HoldDriftUntil time.Time     `json:"holdDriftUntil,omitzero"`
+	Lease          time.Duration `json:"lease,omitempty"`
+}
+
+// is tells admissions apart. The hub may seal one again with other fields changed.
+func (r Release) is(other Release) bool { return r.ID == other.ID && r.At.Equal(other.At) }
+
+func (r Release) exists() bool { return len(r.Snapshots) > 0 }
+
+// running is the release that belongs on the cluster.
+func (r Record) running() Release {
+	if r.Reverted {
+		return r.Previous
+	}
+	return r.Current
+}

@@ -1,0 +1,85 @@
+package addon
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"k8s.io/client-go/tools/cache"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+)
+
+// defaultLeaseSeconds is the API's, for a ManagedCluster that has zero.
+const defaultLeaseSeconds = 60
+
+// orders are what the hub wants of one addon, as far as is known.
+type orders struct {
+	Settings
+	// addon is what to report on. It is nil when there is nothing to do but keep the stored release running.
+	addon     *addonv1alpha1.ManagedClusterAddOn
+	admission admission.Admission
+	// unreadable is set for an admission that this version cannot read.
+	unreadable error
+	removal    admission.Removal
+}
+
+func (o orders) release() Release {
+	return Release{ID: o.admission.Release, At: o.admission.At, Snapshots: o.admission.Snapshots}
+}
+
+func (c *Controller) ordersFor(s *state) orders {
+	if !c.addons.HasSynced() || !c.managedCluster.HasSynced() {
+		return orders{Settings: s.record.Settings}
+	}
+	return readOrders(
+		cached[*clusterv1.ManagedCluster](c.managedCluster, "", c.clusterName),
+		cached[*addonv1alpha1.ManagedClusterAddOn](c.addons, c.clusterName, s.name),
+		s.record.Settings)
+}
+
+func cached[T any](informer cache.SharedIndexInformer, namespace, name string) T {
+	obj, _, _ := informer.GetStore().GetByKey(cache.NewObjectName(namespace, name).String())
+	typed, _ := obj.(T)
+	return typed
+}
+
+// readOrders reads the hub's objects, either of which may be gone.
+func readOrders(cluster *clusterv1.ManagedCluster, addon *addonv1alpha1.ManagedClusterAddOn, last Settings) orders {
+	if cluster == nil || addon == nil {
+		last.Suspended = true
+		return orders{Settings: last}
+	}
+	o := orders{Settings: settingsOf(cluster)}
+	if o.Suspended {
+		return o
+	}
+	admitted, err := admission.Read(addon)
+	switch {
+	case errors.Is(err, admission.ErrNone):
+		o.Suspended = last.Suspended
+	case err != nil:
+		o.Suspended, o.addon, o.unreadable = last.Suspended, addon, err
+	case addon.DeletionTimestamp != nil && admitted.Removal != "":
+		o.addon, o.removal = addon, admitted.Removal
+	case len(admitted.Snapshots) == 0:
+		// The addon has a manager of its own.
+		o.Suspended = true
+	default:
+		o.addon, o.admission = addon, admitted
+	}
+	return o
+}
+
+func settingsOf(cluster *clusterv1.ManagedCluster) Settings {
+	// A value that is no time holds nothing, so that a slip cannot turn repair off for good.
+	until, _ := time.Parse(time.RFC3339, cluster.Annotations[v1alpha1.HoldDriftAnnotation])
+	return Settings{
+		Suspended:      cluster.Labels[v1alpha1.DeliveryLabel] != v1alpha1.DeliveryDirect,
+		HoldDriftUntil: until.UTC(),
+		Lease:          time.Duration(cmp.Or(cluster.Spec.LeaseDurationSeconds, defaultLeaseSeconds)) * time.Second,
+	}
+}

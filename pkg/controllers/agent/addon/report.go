@@ -1,0 +1,155 @@
+package addon
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+	"unicode"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+	"open-cluster-management.io/sdk-go/pkg/patcher"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
+	"github.com/wheelwright-ocm/wheelwright/pkg/apply"
+	"github.com/wheelwright-ocm/wheelwright/pkg/health"
+)
+
+// patience is how long a wait goes unreported, since most end within it.
+const patience = 5 * time.Second
+
+type status = addonv1alpha1.ManagedClusterAddOnStatus
+
+// finding is what a sync has found out about the admitted release.
+type finding struct {
+	admission.Report
+	// obstacle is an error that is expected to pass. With one, Report says nothing.
+	obstacle string
+	// overdue says that a wait has lasted long enough to be worth a write.
+	overdue bool
+}
+
+func (c *Controller) report(ctx context.Context, s *state, addon *addonv1alpha1.ManagedClusterAddOn, verdict health.Verdict, problem error) error {
+	f := finding{Report: admission.Report{Health: verdict}}
+	switch {
+	case problem != nil && isPassing(problem):
+		f.obstacle = problem.Error()
+	case problem != nil:
+		f.ApplyError = problem.Error()
+	case s.record.Reverted:
+		f.ApplyError = revertedMessage
+	}
+	if f.obstacle == "" && (f.ApplyError != "" || verdict.State != health.Progressing) {
+		s.waitingSince = time.Time{}
+	} else {
+		f.overdue = c.overdue(s)
+	}
+	return c.writeStatus(ctx, s, addon, func(next *status) { f.write(next, time.Now()) })
+}
+
+// overdue starts the clock on a wait if it is not running, and has the addon synced again when patience ends.
+func (c *Controller) overdue(s *state) bool {
+	if s.waitingSince.IsZero() {
+		s.waitingSince = time.Now()
+	}
+	left := patience - time.Since(s.waitingSince)
+	if left > 0 {
+		c.queue.QueueAfter(s.name, left)
+	}
+	return left <= 0
+}
+
+func isPassing(err error) bool {
+	if applyErr, ok := errors.AsType[*apply.Error](err); ok {
+		return applyErr.Passing
+	}
+	return apply.IsPassing(err)
+}
+
+// write puts the finding into the status, unless it says too little that is new to be worth a write to the hub.
+func (f finding) write(current *status, now time.Time) {
+	if f.obstacle != "" {
+		if f.overdue && unreported(current) {
+			admission.WriteProgress(current, health.Verdict{State: health.Progressing, Message: f.obstacle}, now)
+		}
+		return
+	}
+	next := current.DeepCopy()
+	f.Write(next, now)
+	if f.isNews(current, next) {
+		*current = *next
+	}
+}
+
+func (f finding) isNews(current, next *status) bool {
+	const applied, available = addonv1alpha1.ManagedClusterAddOnManifestApplied, addonv1alpha1.ManagedClusterAddOnConditionAvailable
+	was, is := admission.ReadOutcome(current), admission.ReadOutcome(next)
+	wasAvailable, isAvailable := statusOf(current, available), statusOf(next, available)
+	// The hub's word for an outage, and an apply error that is over, must not be left standing.
+	outdated := wasAvailable == metav1.ConditionUnknown || statusOf(current, applied) == metav1.ConditionFalse
+
+	switch {
+	case f.ApplyError != "":
+		return was.State != health.Failed || wasAvailable != isAvailable || withoutDigits(was.Message) != withoutDigits(is.Message)
+	case f.Health.State == health.Ready:
+		return true
+	case f.Health.State == health.Failed:
+		return was.State != health.Failed || outdated || subject(was.Message) != subject(is.Message)
+	case !f.overdue:
+		return false
+	case was.State == health.Failed:
+		// A broken pod looks hopeful each time it is replaced, so a failure stands until the release is ready.
+		return outdated
+	case was.Completed:
+		return outdated || was.State == health.Ready || wasAvailable != isAvailable
+	default:
+		return outdated || unreported(current)
+	}
+}
+
+// unreported says that the status is as the hub left it at the admission.
+func unreported(current *status) bool {
+	var fresh status
+	silent := admission.ReadOutcome(&fresh)
+	admission.ResetProgress(&fresh, time.Time{})
+	outcome := admission.ReadOutcome(current)
+	return outcome == silent || outcome == admission.ReadOutcome(&fresh)
+}
+
+func statusOf(s *status, conditionType string) metav1.ConditionStatus {
+	if condition := meta.FindStatusCondition(s.Conditions, conditionType); condition != nil {
+		return condition.Status
+	}
+	return ""
+}
+
+// subject is the object that a message is about.
+func subject(message string) string {
+	object, _, _ := strings.Cut(message, ": ")
+	return object
+}
+
+// withoutDigits takes out the counts, ports and times in which one attempt's error differs from the last one's.
+func withoutDigits(message string) string {
+	return strings.Join(strings.FieldsFunc(message, unicode.IsDigit), "")
+}
+
+// writeStatus patches the status on condition of the resourceVersion that the admission was read from.
+func (c *Controller) writeStatus(ctx context.Context, s *state, addon *addonv1alpha1.ManagedClusterAddOn, edit func(*status)) error {
+	if addon.ResourceVersion == s.reportedOver {
+		// The cache's catching up brings another sync.
+		return nil
+	}
+	next := addon.Status.DeepCopy()
+	edit(next)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	statuses := patcher.NewPatcher[*addonv1alpha1.ManagedClusterAddOn, addonv1alpha1.ManagedClusterAddOnSpec, status](c.hubAddons)
+	written, err := statuses.PatchStatus(ctx, addon, *next, addon.Status)
+	if written && err == nil {
+		s.reportedOver = addon.ResourceVersion
+	}
+	return err
+}

@@ -1,0 +1,179 @@
+package addon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"k8s.io/klog/v2"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/apply"
+	"github.com/wheelwright-ocm/wheelwright/pkg/health"
+	"github.com/wheelwright-ocm/wheelwright/pkg/render"
+	"github.com/wheelwright-ocm/wheelwright/pkg/snapshot"
+)
+
+func (c *Controller) sync(ctx context.Context, name string) error {
+	s := c.stateOf(name)
+	o := c.ordersFor(s)
+	if o.removal != "" {
+		return c.remove(ctx, s, o)
+	}
+	if !s.record.Current.exists() && o.addon == nil {
+		c.dropState(name)
+		return nil
+	}
+
+	refusal := o.unreadable
+	if o.release().exists() && !o.release().is(s.record.Current) {
+		refusal = c.accept(ctx, s, o)
+	}
+	if err := c.save(ctx, s, func(r *Record) { r.Settings = o.Settings }); err != nil {
+		return err
+	}
+	if s.record.Suspended || s.record.Removing {
+		return errors.Join(refusal, c.cluster.Suspend(ctx, objectsOf(name)), c.cluster.Suspend(ctx, hooksOf(name)))
+	}
+
+	// A release that cannot be taken on leaves the one before it running, and repaired.
+	verdict, err := c.run(ctx, s)
+	if refusal == nil && err == nil && verdict.State == health.Ready && !s.record.Reverted {
+		err = c.save(ctx, s, func(r *Record) { r.Current.Good = true })
+	}
+	problem := cmp.Or(refusal, err)
+	if o.addon != nil {
+		err = errors.Join(err, c.report(ctx, s, o.addon, verdict, problem))
+	}
+	return errors.Join(refusal, err, c.watchForCutOff(ctx, s))
+}
+
+// accept makes a new admission the current release, if it can be fetched and rendered.
+func (c *Controller) accept(ctx context.Context, s *state, o orders) error {
+	release := o.release()
+	rendered, err := c.render(ctx, s, release)
+	if err != nil {
+		return err
+	}
+	if s.record.Removing {
+		// The addon was made again on the hub before its removal was through.
+		if _, err := c.cluster.Remove(ctx, hooksOf(s.name)); err != nil {
+			return err
+		}
+	}
+	record := Record{Current: release, Previous: s.record.Previous, Settings: o.Settings}
+	if last := s.record.Current; last.Good && !s.record.Reverted && last.ID != release.ID {
+		record.Previous = last
+	}
+	if o.admission.RevertIfCutOff && record.Previous.exists() && record.Previous.ID != release.ID {
+		record.Probation = time.Now().Add(probationLeases * o.Lease)
+	}
+	if err := c.cluster.Save(ctx, s.name, record, s.fetched); err != nil {
+		return err
+	}
+	*s = state{name: s.name, record: record, rendered: rendered, waitingSince: time.Now()}
+	klog.FromContext(ctx).Info("Applying a release", "release", release.ID)
+	return nil
+}
+
+// render renders a release from its stored snapshots, and from the hub's for those that are not stored.
+func (c *Controller) render(ctx context.Context, s *state, release Release) (*render.Result, error) {
+	snapshots, fetched := make([]v1alpha1.Snapshot, len(release.Snapshots)), map[string]v1alpha1.Snapshot{}
+	for i, name := range release.Snapshots {
+		content, held := s.fetched[name]
+		if !held {
+			var err error
+			if content, err = c.cluster.Snapshot(ctx, s.name, name); err == nil {
+				snapshots[i] = content
+				continue
+			} else if !errors.Is(err, snapshot.ErrMissing) && !errors.Is(err, snapshot.ErrCorrupt) {
+				return nil, fmt.Errorf("reading the stored release: %w", err)
+			}
+			if content, err = c.fetch(ctx, name); err != nil {
+				return nil, fmt.Errorf("fetching the release: %w", err)
+			}
+		}
+		snapshots[i], fetched[name] = content, content
+	}
+	s.fetched = fetched
+
+	parsed, err := render.Parse(snapshots)
+	if err != nil {
+		return nil, err
+	}
+	return parsed.Render(s.name, c.clusterName)
+}
+
+func (c *Controller) fetch(ctx context.Context, name string) (v1alpha1.Snapshot, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return snapshot.Read(ctx, c.hubSnapshots, name)
+}
+
+// load renders the running release, unless that is done.
+func (c *Controller) load(ctx context.Context, s *state) error {
+	if s.rendered != nil {
+		return nil
+	}
+	rendered, err := c.render(ctx, s, s.record.running())
+	if err == nil && len(s.fetched) > 0 {
+		err = c.cluster.Save(ctx, s.name, s.record, s.fetched)
+	}
+	if err == nil {
+		s.rendered, s.fetched = rendered, nil
+	}
+	return err
+}
+
+// run applies the running release, if there is one, and returns its health.
+func (c *Controller) run(ctx context.Context, s *state) (health.Verdict, error) {
+	unknown := health.Verdict{State: health.Progressing}
+	if !s.record.Current.exists() {
+		return unknown, nil
+	}
+	if err := c.load(ctx, s); err != nil {
+		return unknown, err
+	}
+	set := setOf(s.rendered)
+	set.Attempt = s.record.running().At.Format(time.RFC3339Nano)
+	if left := time.Until(s.record.HoldDriftUntil); left > 0 {
+		set.HoldDrift = true
+		c.queue.QueueAfter(s.name, left)
+	}
+	outcome := c.cluster.Apply(ctx, objectsOf(s.name), set)
+	if outcome.RecheckAfter > 0 {
+		c.queue.QueueAfter(s.name, outcome.RecheckAfter)
+	}
+	if outcome.Err != nil {
+		return outcome.Health(), outcome.Err
+	}
+	return outcome.Health(), nil
+}
+
+func setOf(rendered *render.Result) apply.Set {
+	return apply.Set{
+		Objects:          rendered.Objects,
+		Namespace:        rendered.Namespace,
+		DefaultNamespace: rendered.DefaultNamespace,
+		ManifestConfigs:  rendered.ManifestConfigs,
+		DeleteOption:     rendered.DeleteOption,
+		Executor:         rendered.Executor,
+	}
+}
+
+// save edits an installed addon's record, and stores it if that changed it.
+func (c *Controller) save(ctx context.Context, s *state, edit func(*Record)) error {
+	record := s.record
+	edit(&record)
+	if !record.Current.exists() || reflect.DeepEqual(record, s.record) {
+		return nil
+	}
+	if err := c.cluster.Save(ctx, s.name, record, nil); err != nil {
+		return err
+	}
+	s.record = record
+	return nil
+}
