@@ -1,0 +1,43 @@
+package integration
+
+import (
+	"testing"
+
+	"github.com/wheelwright-ocm/wheelwright/test/sandbox"
+)
+
+// One outage serves three addons, because it takes five leases for the hub to notice one.
+func TestAnOutageFailsAClusterOnTrialAndCostsOneThatWaitsNothing(t *testing.T) {
+	t.Parallel()
+	away := addCluster(t, "away")
+	soaking := newStory(t, "offline-soaking", []*sandbox.Member{away, clusters[0]})
+	waiting := newStory(t, "offline-waiting", []*sandbox.Member{clusters[0], away, clusters[1]})
+	canary := newStory(t, "offline-canary", []*sandbox.Member{away, clusters[0]})
+	soaking.install(on("all"))
+	waiting.install(on("all", oneByOne))
+	canary.install(on("all", canaryFirst("")))
+	soaking.addon(on("all", "rolloutStrategy: {type: Progressive, progressive: {maxConcurrency: 1, minSuccessTime: 1h}}"))
+	soaking.template("v2")
+	soaking.shows("away Soaking it soaks until")
+
+	away.CutOff()
+	// The soak is now shorter than the time that it takes to notice the outage, and still must not pass.
+	soaking.addon(on("all", "rolloutStrategy: {type: Progressive, progressive: {maxConcurrency: 1, minSuccessTime: 10s}}"))
+	soaking.stops("cluster away failed (it went offline after it was admitted)")
+	soaking.runs("v2", "v1")
+
+	waiting.shows("away Offline")
+	waiting.template("v2")
+	waiting.completes()
+	waiting.runs("v2", "v1", "v2")
+
+	canary.template("v2")
+	canary.shows(`mandatory group "canary" has no cluster that is online`)
+	canary.runs("v1", "v1")
+
+	away.Reconnect()
+	waiting.comesToRun("v2", "v2", "v2")
+	canary.comesToRun("v2", "v2")
+	soaking.comesToRun("v2", "v2")
+	same(t, "the generation of a Deployment that was upgraded once", 2, waiting.deployment(1).Generation)
+}
