@@ -128,8 +128,8 @@ func awaitClusterField(t *testing.T, name, template, want string) {
 		var object map[string]any
 		must(t, yaml.Unmarshal(text, &object))
 		var got strings.Builder
-		must(t, path.Execute(&got, object))
-		return holds(got.String() == want, string(text))
+		err = path.Execute(&got, object)
+		return holds(err == nil && got.String() == want, err, string(text))
 	})
 }
 

@@ -110,9 +110,13 @@ func TestAcceptingGroupingAndBindingTakeOCMsVirtualRights(t *testing.T) {
 	apply(t, hub, managedCluster(name, "labels: {cluster.open-cluster-management.io/clusterset: registration-from}", ""))
 	apply(t, hub, fmt.Sprintf(`{apiVersion: v1, kind: Namespace, metadata: {name: %s-team}}`, name))
 	editor := asUser(t, name)
-	eventually(t, "the editor's rights", func() error { return editor.send(t, "PATCH", clustersPath+"/"+name, `{"metadata":{"labels":{"a":"b"}}}`) })
+	eventually(t, "the editor's rights", func() error {
+		return editor.send(t, "PATCH", clustersPath+"/"+name, `{"metadata":{"labels":{"a":"b"}}}`)
+	})
 
-	accept := func() error { return editor.send(t, "PATCH", clustersPath+"/"+name, `{"spec":{"hubAcceptsClient":true}}`) }
+	accept := func() error {
+		return editor.send(t, "PATCH", clustersPath+"/"+name, `{"spec":{"hubAcceptsClient":true}}`)
+	}
 	move := func() error {
 		return editor.send(t, "PATCH", clustersPath+"/"+name, `{"metadata":{"labels":{"cluster.open-cluster-management.io/clusterset":"registration-to"}}}`)
 	}

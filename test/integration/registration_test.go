@@ -80,6 +80,10 @@ func TestAClustersLifeFromJoiningToLeavingAndJoiningAgain(t *testing.T) {
 	succeeds(t, addonctl(t, joinAgain...))
 	succeeds(t, addonctl(t, "accept", name, "--wait"))
 	claim("west")
+
+	t.Log("given an image, join also deploys the agent")
+	succeeds(t, addonctl(t, "join", name, "--cluster-kubeconfig", cluster.Kubeconfig, "--image=example.com/agent:v1"))
+	succeeds(t, kubectl(t, cluster, "-n", v1alpha1.AgentNamespace, "rollout", "status", "deployment/wheelwright-agent"))
 }
 
 func TestAcceptNeedsExactlyOneWellFormedRequest(t *testing.T) {

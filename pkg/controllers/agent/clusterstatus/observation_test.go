@@ -1,0 +1,62 @@
+package clusterstatus
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	clusterv1alpha1 "open-cluster-management.io/api/cluster/v1alpha1"
+)
+
+var now = time.Unix(1000, 0)
+
+func twoNodes() observation {
+	node := func(unschedulable bool) *corev1.Node {
+		return &corev1.Node{Spec: corev1.NodeSpec{Unschedulable: unschedulable}, Status: corev1.NodeStatus{
+			Capacity: corev1.ResourceList{"cpu": resource.MustParse("4")}, Allocatable: corev1.ResourceList{"cpu": resource.MustParse("3500m")},
+		}}
+	}
+	return observation{healthy: true, version: "v1.34.0", nodes: []*corev1.Node{node(false), node(true)}}
+}
+
+func TestACordonedNodeCountsTowardsCapacityButIsNotAllocatable(t *testing.T) {
+	status := twoNodes().applyTo(clusterv1.ManagedClusterStatus{}, now)
+	if capacity, allocatable := status.Capacity["cpu"], status.Allocatable["cpu"]; capacity.String() != "8" || allocatable.String() != "3500m" {
+		t.Errorf("got capacity %s and allocatable %s", &capacity, &allocatable)
+	}
+	if again := twoNodes().applyTo(status, now.Add(time.Hour)); !equality.Semantic.DeepEqual(status, again) {
+		t.Errorf("the same observation changed the status to %+v", again)
+	}
+}
+
+func TestAnUnhealthyClusterIsUnavailableAndKeepsWhatWasKnown(t *testing.T) {
+	status := observation{}.applyTo(twoNodes().applyTo(clusterv1.ManagedClusterStatus{}, now), now)
+	if !meta.IsStatusConditionFalse(status.Conditions, clusterv1.ManagedClusterConditionAvailable) || status.Version.Kubernetes != "v1.34.0" || len(status.Capacity) != 1 {
+		t.Errorf("got %+v", status)
+	}
+}
+
+func TestClaimsPastTheLimitAreLeftOutButNeverWellKnownOnes(t *testing.T) {
+	seen := twoNodes()
+	for i := range maxClaims {
+		seen.claims = append(seen.claims, &clusterv1alpha1.ClusterClaim{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("a%03d", maxClaims-i)}})
+	}
+	seen.claims = append(seen.claims, &clusterv1alpha1.ClusterClaim{ObjectMeta: metav1.ObjectMeta{Name: "id.k8s.io"}})
+	status := seen.applyTo(clusterv1.ManagedClusterStatus{}, now)
+	if claims := status.ClusterClaims; len(claims) != maxClaims || claims[0].Name != "id.k8s.io" || claims[maxClaims-1].Name != "a099" {
+		t.Errorf("got claims %v", claims)
+	}
+	if !meta.IsStatusConditionTrue(status.Conditions, claimsTruncated) {
+		t.Error("no condition says that claims are left out")
+	}
+	seen.claims = seen.claims[1:]
+	if meta.FindStatusCondition(seen.applyTo(status, now).Conditions, claimsTruncated) != nil {
+		t.Error("the condition stays at the limit")
+	}
+}

@@ -1,0 +1,59 @@
+package membership
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+)
+
+func TestOnlyAReachableAcceptedClusterIsWaitedForAndNotForEver(t *testing.T) {
+	now := time.Unix(100000, 0)
+	for name, test := range map[string]struct {
+		available           metav1.ConditionStatus
+		unaccepted          bool
+		deletedFor, hubRuns time.Duration
+		want                bool
+	}{
+		"available":             {available: metav1.ConditionTrue, deletedFor: time.Minute, hubRuns: time.Hour, want: true},
+		"reachable but unwell":  {available: metav1.ConditionFalse, deletedFor: time.Minute, hubRuns: time.Hour, want: true},
+		"unreachable":           {available: metav1.ConditionUnknown},
+		"not accepted":          {available: metav1.ConditionTrue, unaccepted: true},
+		"out of time":           {available: metav1.ConditionTrue, deletedFor: removalGrace, hubRuns: time.Hour},
+		"the hub has been away": {available: metav1.ConditionTrue, deletedFor: time.Hour, hubRuns: time.Minute, want: true},
+	} {
+		cluster := &clusterv1.ManagedCluster{
+			ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: new(metav1.NewTime(now.Add(-test.deletedFor)))},
+			Spec:       clusterv1.ManagedClusterSpec{HubAcceptsClient: !test.unaccepted},
+			Status:     clusterv1.ManagedClusterStatus{Conditions: []metav1.Condition{{Type: clusterv1.ManagedClusterConditionAvailable, Status: test.available}}},
+		}
+		if got := mayStillRemove(cluster, now.Add(-test.hubRuns), now); got != test.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}
+
+func TestWorksGoInOrderOfCleanupPriorityAndAfterTheirAddon(t *testing.T) {
+	work := func(name, priority string) metav1.PartialObjectMetadata {
+		return metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{clusterv1.CleanupPriorityAnnotationKey: priority}}}
+	}
+	addons := []metav1.PartialObjectMetadata{{ObjectMeta: metav1.ObjectMeta{Name: "logs"}}}
+	works := []metav1.PartialObjectMetadata{
+		work("last", "100"), work("ten", "10"), work("invalid", "101"), work("zero", "0"), work("also-ten", "10"),
+		{ObjectMeta: metav1.ObjectMeta{Name: "addon", Labels: map[string]string{addonv1alpha1.AddonLabelKey: "logs"}}},
+		{ObjectMeta: metav1.ObjectMeta{Name: "plain"}},
+	}
+	for _, want := range [][]string{{"plain"}, {"invalid"}, {"zero"}, {"ten", "also-ten"}, {"last"}, nil} {
+		var got []string
+		for _, w := range firstInLine(withoutAddon(works, addons)) {
+			got = append(got, w.Name)
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+		works = slices.DeleteFunc(works, func(w metav1.PartialObjectMetadata) bool { return slices.Contains(got, w.Name) })
+	}
+}

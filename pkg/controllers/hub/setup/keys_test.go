@@ -1,0 +1,67 @@
+package setup
+
+import (
+	"bytes"
+	"encoding/hex"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/fake"
+	clienttesting "k8s.io/client-go/testing"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+)
+
+func hubWithRoot(format string, key []byte) *fake.Clientset {
+	return fake.NewClientset(&corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: rootSecretName},
+		Data:       map[string][]byte{"format": []byte(format), "key": key},
+	})
+}
+
+// A change here would break every seal and rename every snapshot of an existing hub.
+func TestKeysDeriveFromTheRootAsTheyAlwaysHave(t *testing.T) {
+	keys, err := loadKeys(t.Context(), hubWithRoot("v1", bytes.Repeat([]byte{1}, 32)).CoreV1())
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []string{
+		"9efb1e901d67970835d984f75eb20f22f49b4babcdc8e9ca2114c90f0e425655",
+		"e0aa6dc7eb13ac564cf50db615fae83cb94e004d7f447f808c121d89e6564154",
+		"c573d90ca6163fad40de3ca8d7ed883a0922615ec747037cb1cafe2ed9d0366e",
+	}
+	got := []string{hex.EncodeToString(keys.Seal), hex.EncodeToString(keys.SnapshotName), hex.EncodeToString(keys.SecretHash)}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestAHubThatLosesTheRaceToCreateTheRootTakesTheWinners(t *testing.T) {
+	hub := fake.NewClientset()
+	winner, err := loadKeys(t.Context(), hub.CoreV1())
+	if err != nil {
+		t.Fatal(err)
+	}
+	looked := false
+	hub.PrependReactor("get", "secrets", func(clienttesting.Action) (bool, runtime.Object, error) {
+		first := !looked
+		looked = true
+		return first, nil, apierrors.NewNotFound(corev1.Resource("secrets"), rootSecretName)
+	})
+	if loser, err := loadKeys(t.Context(), hub.CoreV1()); err != nil || !cmp.Equal(winner, loser) {
+		t.Errorf("the two hubs have different keys; error: %v", err)
+	}
+}
+
+func TestAnUnreadableRootIsRefusedAndNotReplaced(t *testing.T) {
+	for _, hub := range []*fake.Clientset{hubWithRoot("v2", make([]byte, 32)), hubWithRoot("v1", []byte("short"))} {
+		if _, err := loadKeys(t.Context(), hub.CoreV1()); err == nil || !strings.Contains(err.Error(), "format v1") || len(hub.Actions()) != 1 {
+			t.Errorf("got %v after %d calls, want a refusal after one read", err, len(hub.Actions()))
+		}
+	}
+}
