@@ -23,7 +23,7 @@ const (
 	longestRetry = 3 * time.Second
 )
 
-var errNoCertificate = errors.New("this cluster has no certificate for the hub: it is waiting for `addonctl accept`")
+var errNoCertificate = errors.New("the agent has no certificate for the hub yet")
 
 // Link sends requests to the hub with the certificate that it was last given.
 type Link struct {

@@ -102,6 +102,9 @@ func (r *reconciler) accept(ctx context.Context, cluster *clusterv1.ManagedClust
 		return err
 	}
 	err := r.ensureNamespace(ctx, cluster.Name)
+	if errors.Is(err, errNamespaceTerminating) {
+		return r.setAccepted(ctx, cluster, metav1.ConditionFalse, "NamespaceTerminating", err.Error())
+	}
 	if err == nil {
 		err = errors.Join(r.ensureLease(ctx, cluster.Name), r.grant(ctx, cluster.Name))
 	}

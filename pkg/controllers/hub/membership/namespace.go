@@ -2,6 +2,7 @@ package membership
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -17,6 +18,8 @@ import (
 
 // createdAnnotation marks a namespace that the hub made, and so may delete.
 const createdAnnotation = v1alpha1.GroupName + "/created-for-cluster"
+
+var errNamespaceTerminating = errors.New("the cluster's namespace is being deleted; it is made again once it is gone")
 
 // labelled returns the metadata of an object that the hub keeps for a cluster. The label puts it in the hub's caches.
 func labelled(cluster, name string) metav1.ObjectMeta {
@@ -39,7 +42,7 @@ func (r *reconciler) ensureNamespace(ctx context.Context, cluster string) error 
 		namespace, err = namespaces.Patch(ctx, cluster, types.MergePatchType, labelPatch(cluster), metav1.PatchOptions{})
 	}
 	if err == nil && namespace.DeletionTimestamp != nil {
-		return fmt.Errorf("namespace %s is being deleted; it is made again once it is gone", cluster)
+		return errNamespaceTerminating
 	}
 	return err
 }
