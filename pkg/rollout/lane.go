@@ -72,6 +72,7 @@ func (p *pass) openLanes() {
 		if l.strategy, err = ParseStrategy(l.spec.RolloutStrategy, l.selection.GroupSize); err != nil {
 			l.blocked = problemf(ReasonStrategyInvalid, "%v", err)
 		}
+		l.strategy.Mandatory = l.selection.pinGroups(l.strategy.Mandatory)
 		if p.Policy.OnFailure == v1alpha1.Rollback {
 			l.strategy.Deadline = cmp.Or(l.strategy.Deadline, rollbackDeadline)
 		}

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	clusterv1alpha1 "open-cluster-management.io/api/cluster/v1alpha1"
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 )
 
@@ -31,6 +33,8 @@ type Selection struct {
 	// GroupNames are those in the Placement's spec, which may have no clusters.
 	GroupNames []string
 	GroupSize  intstr.IntOrString
+	// Unsatisfied is the Placement's own word on why it selects too few clusters, if it does.
+	Unsatisfied string
 }
 
 // Selected is one cluster of a selection.
@@ -75,6 +79,9 @@ func Select(placement *clusterv1beta1.Placement, decisions []*clusterv1beta1.Pla
 	}
 
 	satisfied := meta.FindStatusCondition(placement.Status.Conditions, clusterv1beta1.PlacementConditionSatisfied)
+	if satisfied != nil && satisfied.Status != metav1.ConditionTrue {
+		s.Unsatisfied = satisfied.Message
+	}
 	switch {
 	case entries != len(seen):
 		s.Certainty = Settling
@@ -93,5 +100,21 @@ func Select(placement *clusterv1beta1.Placement, decisions []*clusterv1beta1.Pla
 }
 
 func (s Selection) hasGroup(name string) bool {
-	return slices.Contains(s.GroupNames, name) || slices.ContainsFunc(s.Clusters, func(c Selected) bool { return c.Group.Name == name })
+	return slices.Contains(s.GroupNames, name) || s.hasClustersIn(name)
+}
+
+func (s Selection) hasClustersIn(group string) bool {
+	return slices.ContainsFunc(s.Clusters, func(c Selected) bool { return c.Group.Name == group })
+}
+
+// pinGroups names the mandatory groups that are given by index and have no clusters. An empty group is left out of the
+// decisions, so its index passes to the next one: a canary that is offline would make production the canary.
+func (s Selection) pinGroups(mandatory []clusterv1alpha1.MandatoryDecisionGroup) []clusterv1alpha1.MandatoryDecisionGroup {
+	mandatory = slices.Clone(mandatory)
+	for i, m := range mandatory {
+		if at := int(m.GroupIndex); m.GroupName == "" && at >= 0 && at < len(s.GroupNames) && !s.hasClustersIn(s.GroupNames[at]) {
+			mandatory[i].GroupName = s.GroupNames[at]
+		}
+	}
+	return mandatory
 }

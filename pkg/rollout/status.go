@@ -23,9 +23,9 @@ func (p *pass) writeRollout() {
 	status := p.out.Rollout
 	status.Phase = v1alpha1.PhaseIdle
 	message := "The addon has no clusters."
-	for _, l := range p.lanes {
+	for i, l := range p.lanes {
 		status.Placements = append(status.Placements, l.PlacementRollout)
-		if slices.Index(phaseOrder, l.Phase) <= slices.Index(phaseOrder, status.Phase) {
+		if i > 0 && slices.Index(phaseOrder, l.Phase) <= slices.Index(phaseOrder, status.Phase) {
 			continue
 		}
 		// Counts stay out of this message, so that it does not change with every cluster.

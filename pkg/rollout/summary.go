@@ -20,6 +20,7 @@ const (
 	ReasonClustersFailed = "ClustersFailed"
 	ReasonRolledBack     = "RolledBack"
 	ReasonMandatoryWait  = "WaitingForMandatoryGroup"
+	ReasonNoClusters     = "NoClusters"
 	ReasonOffline        = "WaitingForClusters"
 )
 
@@ -156,6 +157,8 @@ func (p *pass) phase(l *lane) (v1alpha1.Phase, *problem) {
 		return v1alpha1.PhaseCompleted, problemf("", "%d of %d clusters done", progress.Succeeded, progress.Clusters-progress.Leaving)
 	case progress.Offline > 0 || progress.Succeeded > 0 && l.verdict.Unproven != nil:
 		return l.waitPhase()
+	case l.selection.Unsatisfied != "":
+		return v1alpha1.PhaseIdle, problemf(ReasonNoClusters, "the Placement selects no cluster: %s", l.selection.Unsatisfied)
 	default:
 		return v1alpha1.PhaseIdle, problemf("", "it has no clusters")
 	}

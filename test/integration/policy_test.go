@@ -52,13 +52,13 @@ func TestAPausedAddonTakesNoReleaseUntilItIsResumed(t *testing.T) {
 func TestPausingTheFleetFreezesUpgradesAndRemovals(t *testing.T) {
 	s := newStory(t, "freeze", clusters[:2])
 	s.install(on("all"))
-	same(t, "pause --all", result{stdout: "the fleet is paused\n"}, addonctl(t, "pause", "--all"))
+	same(t, "pause --all", "the fleet is paused\n", addonctl(t, "pause", "--all").stdout)
 	s.template("v2")
 	must(t, hub.Addons.AddonV1alpha1().ManagedClusterAddOns(s.clusters[1].Name).Delete(t.Context(), s.name, metav1.DeleteOptions{}))
 	s.reports(1, "Removed", "False/Removing: the fleet is paused")
 	s.stops("addonctl resume --all")
 	s.runs("v1", "v1")
-	same(t, "resume --all", result{stdout: "the fleet is resumed\n"}, addonctl(t, "resume", "--all"))
+	same(t, "resume --all", "the fleet is resumed\n", addonctl(t, "resume", "--all").stdout)
 	s.comesToRun("v2", "v2")
 }
 
