@@ -23,7 +23,7 @@ func TestASilentClusterGetsTheFullGraceFromTheHubsStartAndFromEachReturn(t *test
 			Spec:       clusterv1.ManagedClusterSpec{LeaseDurationSeconds: 10},
 			Status:     clusterv1.ManagedClusterStatus{Conditions: []metav1.Condition{{Type: clusterv1.ManagedClusterConditionAvailable, Status: metav1.ConditionTrue}}},
 		}
-		client := clusterfake.NewSimpleClientset(cluster)
+		client := clusterfake.NewSimpleClientset(cluster) //nolint:staticcheck // OCM generates no NewClientset.
 		api := &hubapi.API{
 			Cluster:              client,
 			ClusterInformers:     clusterinformers.NewSharedInformerFactory(client, 0),
