@@ -39,14 +39,24 @@ rules:
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [certificates.k8s.io]
     resources: [certificatesigningrequests]
-    verbs: [get, list, watch, create, deletecollection]
+    verbs: [get, list, watch, create, delete, deletecollection]
   - apiGroups: [certificates.k8s.io]
-    resources: [certificatesigningrequests/approval]
+    resources: [certificatesigningrequests/approval, certificatesigningrequests/status]
     verbs: [update]
   - apiGroups: [certificates.k8s.io]
     resources: [signers]
     resourceNames: [kubernetes.io/kube-apiserver-client]
     verbs: [approve]
+  # Addons' token identities. The hub asks for no token itself, but grants that to clusters.
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [list, watch, create, delete]
+  - apiGroups: [""]
+    resources: [serviceaccounts/token]
+    verbs: [create, subscribe]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles]
+    verbs: [list, watch, create, update, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -1,5 +1,5 @@
-// Package registration is the protocol by which a cluster joins a hub: its name, its identity, and its requests for a
-// certificate. It is OCM's, so that either project's agent can join either project's hub.
+// Package registration is the protocol by which a cluster and its addons become known to a hub: their identities, their
+// requests for a certificate, and an addon's rights. It is OCM's, so that either project's agent can join either project's hub.
 package registration
 
 import (

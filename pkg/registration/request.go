@@ -27,18 +27,26 @@ func CheckRequest(csr *certificatesv1.CertificateSigningRequest) (user string, e
 	if csr.Spec.SignerName != certificatesv1.KubeAPIServerClientSignerName {
 		return "", errors.New("the signer is not " + certificatesv1.KubeAPIServerClientSignerName)
 	}
+	request, err := parseClientRequest(csr)
+	if err != nil {
+		return "", err
+	}
+	return request.Subject.CommonName, checkSubject(cluster, request)
+}
+
+func parseClientRequest(csr *certificatesv1.CertificateSigningRequest) (*x509.CertificateRequest, error) {
 	if !clientUsages.HasAll(csr.Spec.Usages...) || !slices.Contains(csr.Spec.Usages, certificatesv1.UsageClientAuth) {
-		return "", errors.New("the usages are not those of a client certificate")
+		return nil, errors.New("the usages are not those of a client certificate")
 	}
 	block, _ := pem.Decode(csr.Spec.Request)
 	if block == nil {
-		return "", errors.New("the request is not in PEM format")
+		return nil, errors.New("the request is not in PEM format")
 	}
 	request, err := x509.ParseCertificateRequest(block.Bytes)
 	if err != nil {
-		return "", fmt.Errorf("reading the request: %w", err)
+		return nil, fmt.Errorf("reading the request: %w", err)
 	}
-	return request.Subject.CommonName, checkSubject(cluster, request)
+	return request, nil
 }
 
 func checkSubject(cluster string, request *x509.CertificateRequest) error {

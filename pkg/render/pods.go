@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
 )
 
 const (
@@ -65,8 +67,8 @@ func (p *pass) decorate(o object, spec map[string]any, agentNamespace string) er
 	// The Secrets are only in the agent's namespace, and a pod elsewhere would wait for them for ever. OCM mounts them
 	// in these two kinds regardless, and whoever has copied the Secrets there relies on it.
 	if o.GetNamespace() == agentNamespace || o.kind == deploymentKind || o.kind == daemonSetKind {
-		for _, registration := range p.template.spec.Registration {
-			volume, dir, secret := p.credentials(registration)
+		for _, entry := range p.template.spec.Registration {
+			volume, dir, secret := p.credentials(entry)
 			mount(spec, containers, dir, map[string]any{"name": volume, "secret": map[string]any{"secretName": secret}})
 		}
 	}
@@ -99,17 +101,17 @@ func (p *pass) setResources(container map[string]any, containerID string) {
 }
 
 // credentials names a registration's volume, where it is mounted, and its Secret.
-func (p *pass) credentials(registration addonv1alpha1.RegistrationSpec) (volume, dir, secret string) {
-	if registration.Type == addonv1alpha1.RegistrationTypeKubeClient {
-		return "hub-kubeconfig", hubKubeconfigDir, p.addon + "-hub-kubeconfig"
+func (p *pass) credentials(entry addonv1alpha1.RegistrationSpec) (volume, dir, secret string) {
+	if entry.Type == addonv1alpha1.RegistrationTypeKubeClient {
+		return "hub-kubeconfig", hubKubeconfigDir, registration.SecretName(p.addon, registration.KubeClientSigner)
 	}
-	signer := strings.ReplaceAll(registration.CustomSigner.SignerName, "/", "-")
+	signer := strings.ReplaceAll(entry.CustomSigner.SignerName, "/", "-")
 	volume = "cert-" + strings.ReplaceAll(signer, ".", "-")
 	if len(volume) > validation.DNS1123LabelMaxLength {
 		digest := sha256.Sum256([]byte(signer))
 		volume = fmt.Sprintf("%.54s-%x", volume, digest[:4])
 	}
-	return volume, "/managed/" + signer, p.addon + "-" + signer + "-client-cert"
+	return volume, "/managed/" + signer, registration.SecretName(p.addon, entry.CustomSigner.SignerName)
 }
 
 func (p *pass) proxyCAName() string { return p.addon + "-proxy-ca" }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 )
@@ -98,6 +99,11 @@ func (r *Release) withValues(values v1alpha1.Snapshot) (*Release, error) {
 		return nil, fmt.Errorf("the cluster's values: %w", err)
 	}
 	return &with, nil
+}
+
+// Registration is the Registration of every Result, for those who need nothing else. It is read-only.
+func (r *Release) Registration() []addonv1alpha1.RegistrationSpec {
+	return r.template.spec.Registration
 }
 
 // usedVariables are the config's variables that reach an object, by name.

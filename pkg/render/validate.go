@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	workv1 "open-cluster-management.io/api/work/v1"
 
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/health"
 )
 
@@ -71,6 +73,10 @@ func validateRegistration(registration addonv1alpha1.RegistrationSpec) error {
 		if signer := registration.CustomSigner; signer == nil || signer.SignerName == "" || signer.SigningCA.Name == "" {
 			return errors.New("the type CustomSigner needs customSigner, with signerName and signingCA")
 		}
+		// The hub approves whatever subject the template names, and these signers' certificates are good for the hub itself.
+		if strings.HasPrefix(registration.CustomSigner.SignerName, "kubernetes.io/") {
+			return errors.New("a signer under kubernetes.io is not a custom one: use the type KubeClient")
+		}
 	case addonv1alpha1.RegistrationTypeKubeClient:
 		if registration.KubeClient == nil {
 			return nil
@@ -95,6 +101,9 @@ func validatePermission(permission addonv1alpha1.HubPermissionConfig) error {
 	case addonv1alpha1.HubPermissionsBindingSingleNamespace:
 		if binding := permission.SingleNamespace; binding == nil || binding.Namespace == "" || binding.RoleRef.Name == "" {
 			return errors.New("the type SingleNamespace needs singleNamespace, with namespace and roleRef")
+		}
+		if namespace := permission.SingleNamespace.Namespace; namespace == v1alpha1.SystemNamespace || namespace == v1alpha1.SnapshotNamespace {
+			return fmt.Errorf("the namespace %s holds the hub's secrets, and no addon is given rights there", namespace)
 		}
 	default:
 		return fmt.Errorf("the type %q is neither CurrentCluster nor SingleNamespace", permission.Type)

@@ -13,6 +13,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/process"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/addon"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/addonregistration"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/availability"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/clusterset"
@@ -47,6 +48,7 @@ func controllers(api *hubapi.API, options Options) ([]*controller.Controller, er
 		return nil, err
 	}
 	all := []*controller.Controller{addons, collector.New(api, configs, options.SnapshotGrace)}
+	all = append(all, addonregistration.New(api, configs, options.Profile))
 	if options.Profile == setup.Standalone {
 		all = append(all, membership.New(api))
 		all = append(all, csrapproval.New(api))

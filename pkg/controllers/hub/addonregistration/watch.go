@@ -1,0 +1,147 @@
+package addonregistration
+
+import (
+	"reflect"
+	"slices"
+	"time"
+
+	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/recent"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/setup"
+	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
+)
+
+const (
+	workers = 8
+	// byInstall indexes an object by the key of the ManagedClusterAddOn that it serves.
+	byInstall = "addonregistration"
+	// ocmNamespace is where OCM's addon manager runs, and looks for a signing CA.
+	ocmNamespace = "open-cluster-management-hub"
+
+	firstRetry       = 250 * time.Millisecond
+	longestRetry     = 15 * time.Second
+	retriesPerSecond = 20
+)
+
+// New returns the controller. Its keys are those of ManagedClusterAddOns, and an addon's bare name for what all its
+// clusters share.
+func New(api *hubapi.API, configs *catalog.Catalog, profile setup.Profile) *controller.Controller {
+	r := &reconciler{
+		api: api, catalog: configs, caNamespace: ocmNamespace,
+		clusters:    api.ClusterInformers.Cluster().V1().ManagedClusters().Informer(),
+		allInstalls: api.AddonInformers.Addon().V1alpha1().ManagedClusterAddOns().Informer(),
+		refusals: workqueue.NewTypedMaxOfRateLimiter(
+			workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstRetry, longestRetry),
+			&workqueue.TypedBucketRateLimiter[string]{Limiter: rate.NewLimiter(retriesPerSecond, retriesPerSecond)}),
+	}
+	if profile == setup.Standalone {
+		r.caNamespace = v1alpha1.SystemNamespace
+	}
+	r.queue = controller.New("addon-registration", workers, r.sync)
+	r.installs = recent.New[*install](r.allInstalls)
+	controller.WatchChanges(r.queue, r.allInstalls, controller.ByNamespaceAndName[*install], installChanged)
+	controller.WatchChanges(r.queue, r.clusters, func(c *clusterv1.ManagedCluster) []string {
+		keys, err := r.allInstalls.GetIndexer().IndexKeys(cache.NamespaceIndex, c.Name)
+		utilruntime.Must(err)
+		return keys
+	}, func(before, after *clusterv1.ManagedCluster) bool {
+		return before.Spec.HubAcceptsClient != after.Spec.HubAcceptsClient
+	})
+	r.requests = watch[*request](r, api.ClusterKubeInformers.Certificates().V1().CertificateSigningRequests().Informer(), byLabels)
+	r.watchRights()
+	return r.queue
+}
+
+func (r *reconciler) watchRights() {
+	core, rbac := r.api.Kube.CoreV1(), r.api.Kube.RbacV1()
+	labelled := func(client rest.Interface, resource, selector string, example runtime.Object) cache.SharedIndexInformer {
+		return r.api.Informer(cache.NewFilteredListWatchFromClient(client, resource, metav1.NamespaceAll,
+			func(o *metav1.ListOptions) { o.LabelSelector = selector }), example)
+	}
+	bindings := func(informer cache.SharedIndexInformer, keys func(metav1.Object) []string) kind[*rbacv1.RoleBinding] {
+		return kind[*rbacv1.RoleBinding]{
+			cache:  watch[*rbacv1.RoleBinding](r, informer, keys),
+			client: func(namespace string) writer[*rbacv1.RoleBinding] { return rbac.RoleBindings(namespace) },
+			same: func(a, b *rbacv1.RoleBinding) bool {
+				return a.RoleRef == b.RoleRef && slices.Equal(a.Subjects, b.Subjects)
+			},
+		}
+	}
+	const token = registration.TokenLabel + "=true"
+	r.bindings = bindings(r.api.ClusterKubeInformers.Rbac().V1().RoleBindings().Informer(), byPermissionLabels)
+	r.bindings.reserved, r.bindings.explain = true, explainBinding
+	r.ocmBindings = bindings(labelled(rbac.RESTClient(), "rolebindings", ocmTemplateLabel, &rbacv1.RoleBinding{}), byOCMOwner)
+	r.tokenBindings = bindings(labelled(rbac.RESTClient(), "rolebindings", token, &rbacv1.RoleBinding{}), byTokenLabel)
+	r.tokenRoles = kind[*rbacv1.Role]{
+		cache:  watch[*rbacv1.Role](r, labelled(rbac.RESTClient(), "roles", token, &rbacv1.Role{}), byTokenLabel),
+		client: func(namespace string) writer[*rbacv1.Role] { return rbac.Roles(namespace) },
+		same:   func(a, b *rbacv1.Role) bool { return reflect.DeepEqual(a.Rules, b.Rules) },
+	}
+	r.accounts = kind[*corev1.ServiceAccount]{
+		cache:  watch[*corev1.ServiceAccount](r, labelled(core.RESTClient(), "serviceaccounts", token, &corev1.ServiceAccount{}), byTokenLabel),
+		client: func(namespace string) writer[*corev1.ServiceAccount] { return core.ServiceAccounts(namespace) },
+		same:   func(_, _ *corev1.ServiceAccount) bool { return true },
+	}
+}
+
+// watch queues the install of each object, also of those that are there at the start. That is how the hub finds what an
+// addon left behind while it was down.
+func watch[T recent.Object](r *reconciler, informer cache.SharedIndexInformer, keys func(metav1.Object) []string) *recent.Cache[T] {
+	utilruntime.Must(informer.AddIndexers(cache.Indexers{byInstall: hubapi.IndexBy(keys)}))
+	controller.Watch(r.queue, informer, keys)
+	return recent.New[T](informer)
+}
+
+// installChanged passes over a cluster's reports, which are most of all changes.
+func installChanged(before, after *install) bool {
+	a, b := &before.Status, &after.Status
+	sameCondition := func(name string) bool {
+		return reflect.DeepEqual(meta.FindStatusCondition(a.Conditions, name), meta.FindStatusCondition(b.Conditions, name))
+	}
+	sameDesired := func(a, b addonv1alpha1.ConfigReference) bool {
+		return a.ConfigGroupResource == b.ConfigGroupResource && reflect.DeepEqual(a.DesiredConfig, b.DesiredConfig)
+	}
+	return before.UID != after.UID || a.KubeClientDriver != b.KubeClientDriver || !slices.Equal(a.RelatedObjects, b.RelatedObjects) ||
+		!slices.EqualFunc(a.ConfigReferences, b.ConfigReferences, sameDesired) || !reflect.DeepEqual(a.Registrations, b.Registrations) ||
+		!sameCondition(applied) || !sameCondition(registration.ConditionTokenReady)
+}
+
+func keyOf(id registration.AddOn) string { return cache.NewObjectName(id.Cluster, id.Name).String() }
+
+func keysOf(cluster, addon string) []string {
+	if cluster == "" || addon == "" {
+		return nil
+	}
+	return []string{keyOf(registration.AddOn{Cluster: cluster, Name: addon})}
+}
+
+func byLabels(o metav1.Object) []string {
+	return keysOf(o.GetLabels()[clusterv1.ClusterNameLabelKey], o.GetLabels()[addonv1alpha1.AddonLabelKey])
+}
+
+func byPermissionLabels(o metav1.Object) []string {
+	if o.GetLabels()[registration.PermissionLabel] == "" {
+		return nil
+	}
+	return byLabels(o)
+}
+
+func byTokenLabel(o metav1.Object) []string {
+	return keysOf(o.GetNamespace(), o.GetLabels()[registration.TokenAddOnLabel])
+}
