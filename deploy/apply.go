@@ -32,7 +32,7 @@ const (
 // the CRDs among them are served.
 func Apply(ctx context.Context, client dynamic.Interface, objects ...*unstructured.Unstructured) error {
 	for _, object := range objects {
-		if err := applyIfChanged(ctx, client, object.DeepCopy()); err != nil {
+		if err := applyUnless(ctx, client, object.DeepCopy(), sameDefinition); err != nil {
 			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}
@@ -47,7 +47,11 @@ func Apply(ctx context.Context, client dynamic.Interface, objects ...*unstructur
 	return nil
 }
 
-func applyIfChanged(ctx context.Context, client dynamic.Interface, object *unstructured.Unstructured) error {
+func sameDefinition(live *unstructured.Unstructured, digest string) bool {
+	return live.GetAnnotations()[digestAnnotation] == digest
+}
+
+func applyUnless(ctx context.Context, client dynamic.Interface, object *unstructured.Unstructured, current func(live *unstructured.Unstructured, digest string) bool) error {
 	definition, err := object.MarshalJSON()
 	if err != nil {
 		return err
@@ -58,7 +62,7 @@ func applyIfChanged(ctx context.Context, client dynamic.Interface, object *unstr
 	if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
-	if err == nil && live.GetAnnotations()[digestAnnotation] == digest {
+	if err == nil && current(live, digest) {
 		return nil
 	}
 	if err := unstructured.SetNestedField(object.Object, digest, "metadata", "annotations", digestAnnotation); err != nil {

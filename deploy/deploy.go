@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"slices"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -22,7 +23,7 @@ var files embed.FS
 func HubRBAC() []*unstructured.Unstructured {
 	objects := load("hub/namespaces.yaml", "hub/rbac.yaml")
 	role := objects[slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == "ClusterRole" })]
-	installed := slices.Concat(Standalone(), EveryHub())
+	installed := slices.Concat(Standalone(nil), EveryHub())
 	for _, kind := range []string{crdKind, "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"} {
 		role.Object["rules"] = append(role.Object["rules"].([]any), ruleToInstall(kind, installed))
 	}
@@ -53,8 +54,9 @@ func EveryHub() []*unstructured.Unstructured {
 }
 
 // Standalone returns what a hub installs where there is no OCM. The policies come before the rights that they limit.
-func Standalone() []*unstructured.Unstructured {
-	return load("hub/policies.yaml", "crds/ocm/*.yaml", "hub/cluster-roles.yaml")
+// Without a conversion, the addon API is served as v1alpha1 alone.
+func Standalone(conversion *apiextensionsv1.CustomResourceConversion) []*unstructured.Unstructured {
+	return slices.Concat(load("hub/policies.yaml", "crds/ocm/*.yaml"), addonCRDs(conversion), load("hub/cluster-roles.yaml"))
 }
 
 // AgentRBAC returns what must exist for the agent to run as the ServiceAccount wheelwright-agent/wheelwright-agent.

@@ -27,6 +27,7 @@ copy() {
 		} >"$into/${file##*_}"
 	done
 }
-copy ocm "$ocm"/addon/v1alpha1/*.crd.yaml "$ocm"/cluster/v1{,beta1,beta2}/*.crd.yaml \
+copy addon "$ocm"/addon/v1beta1/*.crd.yaml
+copy ocm "$ocm"/cluster/v1{,beta1,beta2}/*.crd.yaml \
 	"$ocm"/cluster/v1alpha1/*_addonplacementscores.crd.yaml "$ocm"/work/v1/*_manifestworks.crd.yaml
 copy cluster "$ocm"/cluster/v1alpha1/*_clusterclaims.crd.yaml

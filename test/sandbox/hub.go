@@ -58,14 +58,18 @@ func (s *Sandbox) startHub(ctx context.Context) error {
 	if err := deploy.Apply(ctx, cluster.Dynamic, deploy.HubRBAC()...); err != nil {
 		return err
 	}
-	flags := append([]string{"--profile=standalone"}, s.options.HubFlags...)
-	if s.Hub.Manager, err = cluster.runProgram(ctx, "hub", "hub", v1alpha1.SystemNamespace, hubAccount, flags); err != nil {
+	if s.Hub.Manager, err = cluster.RunHub(ctx, "hub", append([]string{"--profile=standalone"}, s.options.HubFlags...)...); err != nil {
 		return err
 	}
 	if err := s.Hub.Manager.WaitReady(ctx); err != nil {
 		return err
 	}
 	return cluster.StartControllerManager(ctx)
+}
+
+// RunHub runs bin/hub against this cluster, which must have deploy.HubRBAC. The name is that of its log.
+func (c *Cluster) RunHub(ctx context.Context, name string, flags ...string) (*Program, error) {
+	return c.runProgram(ctx, name, "hub", v1alpha1.SystemNamespace, hubAccount, flags)
 }
 
 // runProgram runs one of bin/ against this cluster as a service account.
@@ -80,6 +84,9 @@ func (c *Cluster) runProgram(ctx context.Context, name, binary, namespace, accou
 	}
 	if p.Address, err = c.plane.ReserveAddress(); err != nil {
 		return nil, err
+	}
+	if binary == "hub" {
+		flags = append([]string{"--advertise-url=https://" + p.Address.String()}, flags...)
 	}
 	flags = append([]string{"--kubeconfig=" + p.Kubeconfig, "--listen=" + p.Address.String()}, flags...)
 	p.Process, err = c.plane.Run(name, c.plane.Binary(binary), flags...)

@@ -3,41 +3,63 @@ package process
 
 import (
 	"context"
-	"errors"
+	"crypto/tls"
 	"fmt"
 	"net"
 	"net/http"
 	"sync/atomic"
 	"time"
 
+	"github.com/soheilhy/cmux"
 	"k8s.io/component-base/metrics/legacyregistry"
 	_ "k8s.io/component-base/metrics/prometheus/clientgo" // Registers the client, work queue and leader election metrics.
 	"k8s.io/klog/v2"
 )
 
-// Serve calls run, and meanwhile serves /healthz, /readyz and /metrics at the address, unless that is empty.
+const headerTimeout = 10 * time.Second
+
+// Secure is what a process serves over TLS.
+type Secure struct {
+	Handler     http.Handler
+	Certificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)
+}
+
+// Serve calls run, and meanwhile serves /healthz, /readyz and /metrics at the address, unless that is empty. Connections to
+// the same address that speak TLS go to secure, which may be nil.
 // What run returns once the context has ended is the noise of shutting down, and is dropped.
-func Serve(ctx context.Context, address string, run func(ready func()) error) error {
+func Serve(ctx context.Context, address string, secure *Secure, run func(ready func()) error) error {
 	var ready atomic.Bool
 	if address != "" {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 		if err != nil {
 			return fmt.Errorf("serving health and metrics: %w", err)
 		}
-		logger := klog.FromContext(ctx)
-		logger.Info("Serving health and metrics", "address", listener.Addr().String())
-		server := &http.Server{Handler: endpoints(&ready), ReadHeaderTimeout: 10 * time.Second}
-		go func() {
-			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-				logger.Error(err, "Stopped serving health and metrics")
-			}
-		}()
-		defer func() { _ = server.Close() }()
+		klog.FromContext(ctx).Info("Serving health and metrics", "address", listener.Addr().String())
+		defer serve(listener, endpoints(&ready), secure)()
 	}
 	if err := run(func() { ready.Store(true) }); ctx.Err() == nil {
 		return err
 	}
 	return nil
+}
+
+// serve drops its servers' errors: they retry what is temporary, and so return only when the listener is closed.
+func serve(listener net.Listener, plain http.Handler, secure *Secure) (stop func()) {
+	protocols := cmux.New(listener)
+	protocols.SetReadTimeout(headerTimeout)
+	secureServer := &http.Server{ReadHeaderTimeout: headerTimeout}
+	if secure != nil {
+		secureServer.Handler, secureServer.TLSConfig = secure.Handler, &tls.Config{GetCertificate: secure.Certificate, MinVersion: tls.VersionTLS12}
+		connections := protocols.Match(cmux.TLS())
+		go func() { _ = secureServer.ServeTLS(connections, "", "") }()
+	}
+	plainServer, connections := &http.Server{Handler: plain, ReadHeaderTimeout: headerTimeout}, protocols.Match(cmux.Any())
+	go func() { _ = plainServer.Serve(connections) }()
+	go func() { _ = protocols.Serve() }()
+	return func() {
+		protocols.Close()
+		_, _ = plainServer.Close(), secureServer.Close()
+	}
 }
 
 func endpoints(ready *atomic.Bool) http.Handler {

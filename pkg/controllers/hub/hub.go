@@ -23,6 +23,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/membership"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/placement"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/setup"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/webhook"
 )
 
 const leaderLease = "wheelwright-hub"
@@ -31,8 +32,11 @@ const leaderLease = "wheelwright-hub"
 type Options struct {
 	Profile     setup.Profile
 	LeaderElect bool
-	// Listen is where to serve health and metrics, if anywhere.
+	// Listen is where to serve health, metrics and the conversion webhook, if anywhere.
 	Listen string
+	// AdvertiseURL is how the API server reaches Listen. Without it, a hub that is InCluster is reached through its Service.
+	AdvertiseURL string
+	InCluster    bool
 	// SnapshotGrace is how long a snapshot that nothing needs is kept.
 	SnapshotGrace time.Duration
 }
@@ -64,15 +68,31 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if options.SnapshotGrace < time.Second {
 		return errors.New("--snapshot-grace must be at least a second")
 	}
+	address, err := webhook.NewAddress(options.AdvertiseURL, options.Listen, options.InCluster)
+	if err != nil {
+		return err
+	}
 	api, err := hubapi.New(config)
 	if err != nil {
 		return err
 	}
-	return process.Serve(ctx, options.Listen, func(ready func()) error {
+	hook := webhook.New(api, address)
+	return process.Serve(ctx, options.Listen, hook.Endpoint(), func(ready func()) (err error) {
+		if options.Profile, err = setup.Resolve(ctx, api, options.Profile); err != nil {
+			return err
+		}
 		if err := setup.Namespaces(ctx, api); err != nil {
 			return err
 		}
-		run := func(ctx context.Context) error { return lead(ctx, api, options, ready) }
+		if options.Profile == setup.Standalone {
+			if address == nil {
+				klog.FromContext(ctx).Info("Not serving v1beta1 of the addon API, which clusteradm and stock klusterlets need: " +
+					"the API server cannot call this hub back. Set --listen and, outside a cluster, --advertise-url")
+			} else if err := hook.Start(ctx); err != nil {
+				return err
+			}
+		}
+		run := func(ctx context.Context) error { return lead(ctx, api, hook, options, ready) }
 		if !options.LeaderElect {
 			return run(ctx)
 		}
@@ -82,11 +102,8 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 }
 
 // lead includes the installation, so that a standby of another version does not change the CRDs under the leader.
-func lead(ctx context.Context, api *hubapi.API, options Options, ready func()) (err error) {
-	if options.Profile, err = setup.Resolve(ctx, api, options.Profile); err != nil {
-		return err
-	}
-	if err := setup.Install(ctx, api, options.Profile); err != nil {
+func lead(ctx context.Context, api *hubapi.API, hook *webhook.Webhook, options Options, ready func()) error {
+	if err := setup.Install(ctx, api, options.Profile, hook.Conversion()); err != nil {
 		return err
 	}
 	all, err := controllers(api, options)
@@ -96,7 +113,7 @@ func lead(ctx context.Context, api *hubapi.API, options Options, ready func()) (
 	api.Start(ctx)
 	klog.FromContext(ctx).Info("The hub is running", "profile", options.Profile)
 	ready()
-	controller.RunAll(ctx, all...)
+	controller.RunAll(ctx, append(all, hook.Trust())...)
 	<-ctx.Done()
 	return nil
 }

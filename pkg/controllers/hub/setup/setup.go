@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -61,11 +62,11 @@ func Namespaces(ctx context.Context, api *hubapi.API) error {
 	return deploy.Apply(ctx, api.Dynamic, deploy.HubNamespaces()...)
 }
 
-// Install applies the profile's CRDs, roles and policies, and sets the API's keys.
-func Install(ctx context.Context, api *hubapi.API, profile Profile) (err error) {
+// Install applies the profile's CRDs, roles and policies, and sets the API's keys. The conversion may be nil.
+func Install(ctx context.Context, api *hubapi.API, profile Profile, conversion *apiextensionsv1.CustomResourceConversion) (err error) {
 	objects := deploy.EveryHub()
 	if profile == Standalone {
-		objects = append(objects, deploy.Standalone()...)
+		objects = append(objects, deploy.Standalone(conversion)...)
 	}
 	if err := deploy.Apply(ctx, api.Dynamic, objects...); err != nil {
 		return err
