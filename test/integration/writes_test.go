@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/test/sandbox"
 )
 
@@ -51,7 +52,9 @@ func TestAClusterCostsFourWritesToInstallThreeToUpgradeAndNoneOnceSettled(t *tes
 		return nil
 	})
 	isOurs := func(w sandbox.Write) bool {
-		return w.Time.After(settled) && w.Resource != "leases" && !w.DryRun &&
+		// The snapshots of the release before are collected some time after it.
+		collected := w.Verb == "delete" && w.Namespace == v1alpha1.SnapshotNamespace
+		return w.Time.After(settled) && w.Resource != "leases" && !w.DryRun && !collected &&
 			(w.User == sandbox.HubUser || w.User == sandbox.AgentUser || strings.HasPrefix(w.User, "system:open-cluster-management:"))
 	}
 	same(t, "writes to the hub once settled", nil, nilIfEmpty(writes(t, hub, isOurs)))

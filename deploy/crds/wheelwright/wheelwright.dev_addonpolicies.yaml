@@ -145,7 +145,6 @@ spec:
                   required:
                   - name
                   - namespace
-                  - soak
                   type: object
                 maxItems: 64
                 type: array
@@ -242,15 +241,12 @@ spec:
                         The default is UTC.
                       type: string
                   required:
-                  - clusterSelector
                   - cron
                   - duration
                   type: object
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
-            required:
-            - removalLimit
             type: object
         required:
         - spec

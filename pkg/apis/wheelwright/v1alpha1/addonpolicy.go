@@ -86,6 +86,7 @@ type AddOnPolicySpec struct {
 	// Protected refuses the deletion of the ClusterManagementAddOn.
 	Protected bool `json:"protected,omitempty"`
 	// RemovalLimit is how much a change of selection may remove without approval.
+	// +optional
 	RemovalLimit RemovalLimit `json:"removalLimit,omitzero"`
 }
 
@@ -125,6 +126,7 @@ type Window struct {
 	// TimeZone is an IANA name, such as Europe/Berlin. The default is UTC.
 	TimeZone string `json:"timeZone,omitempty"`
 	// ClusterSelector picks clusters by label. The default is all of them.
+	// +optional
 	ClusterSelector metav1.LabelSelector `json:"clusterSelector,omitzero"`
 }
 
@@ -135,6 +137,7 @@ type PromotionStage struct {
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration, such as 24h"
+	// +optional
 	Soak metav1.Duration `json:"soak,omitzero"`
 }
 
