@@ -26,7 +26,10 @@ type Error struct {
 func (e *Error) Error() string { return e.Message }
 
 // errNotYet marks what will pass by itself.
-var errNotYet = errors.New("not yet possible")
+var errNotYet = errors.New("its kind or its namespace is not there yet")
+
+// misfit matches the API server's answer to a manifest that does not fit its kind's schema, which has the code 500.
+var misfit = regexp.MustCompile(`failed to (create typed patch|convert new( typed)?) object|failed to convert to unversioned`)
 
 // IsPassing says whether an error comes from a server that could not be reached or was busy.
 func IsPassing(err error) bool {
@@ -39,8 +42,7 @@ func IsPassing(err error) bool {
 	case s.Code == http.StatusConflict:
 		return !apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
 	case s.Code >= http.StatusInternalServerError:
-		// The API server answers 500 to a manifest that does not fit its kind's schema.
-		return !strings.Contains(s.Message, "failed to create typed patch object")
+		return !misfit.MatchString(s.Message)
 	default:
 		return s.Code == http.StatusTooManyRequests || s.Code == http.StatusUnauthorized ||
 			apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)

@@ -65,12 +65,17 @@ func (k *kinds) forget(gvk schema.GroupVersionKind) {
 }
 
 // definedKinds returns the kinds of a set's own CRDs, whose objects must be recorded before the cluster serves them.
-func definedKinds(objects []*unstructured.Unstructured) map[schema.GroupKind]servedKind {
-	defined := map[schema.GroupKind]servedKind{}
+func definedKinds(objects []*unstructured.Unstructured) map[schema.GroupVersionKind]servedKind {
+	defined := map[schema.GroupVersionKind]servedKind{}
 	for _, obj := range objects {
-		if obj.GroupVersionKind().GroupKind() == crdKind {
-			kind := schema.GroupKind{Group: text(obj, "spec", "group"), Kind: text(obj, "spec", "names", "kind")}
-			defined[kind] = servedKind{resource: text(obj, "spec", "names", "plural"), namespaced: text(obj, "spec", "scope") == "Namespaced"}
+		if obj.GroupVersionKind().GroupKind() != crdKind {
+			continue
+		}
+		kind := schema.GroupKind{Group: text(obj, "spec", "group"), Kind: text(obj, "spec", "names", "kind")}
+		for _, version := range elements(obj, "spec", "versions") {
+			if version["served"] == true {
+				defined[kind.WithVersion(nameOf(version))] = servedKind{resource: text(obj, "spec", "names", "plural"), namespaced: text(obj, "spec", "scope") == "Namespaced"}
+			}
 		}
 	}
 	return defined
@@ -82,13 +87,15 @@ func text(obj *unstructured.Unstructured, fields ...string) string {
 	return value
 }
 
-func hasCondition(obj *unstructured.Unstructured, conditionType string) bool {
-	field, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "status", "conditions")
-	conditions, _ := field.([]any)
-	for _, element := range conditions {
-		if condition, ok := element.(map[string]any); ok && condition["type"] == conditionType {
-			return condition["status"] == "True"
+// elements returns the maps in a list field, without copying them.
+func elements(obj *unstructured.Unstructured, fields ...string) []map[string]any {
+	field, _, _ := unstructured.NestedFieldNoCopy(obj.Object, fields...)
+	list, _ := field.([]any)
+	var found []map[string]any
+	for _, element := range list {
+		if fields, ok := element.(map[string]any); ok {
+			found = append(found, fields)
 		}
 	}
-	return false
+	return found
 }

@@ -3,8 +3,10 @@ package apply
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -140,8 +142,13 @@ func (p *pass) settle(ctx context.Context, s step) (live *unstructured.Unstructu
 		delete(p.seen, s.Ref)
 		return nil, next.waitsFor, err
 	}
-	if s.is(crdKind) && next.waitsFor == "" && !hasCondition(next.live, "Established") {
-		next.waitsFor = "it is not established yet"
+	if s.is(crdKind) && next.waitsFor == "" && err == nil {
+		switch verdict := health.Judge(next.live, nil); verdict.State {
+		case health.Progressing:
+			next.waitsFor = "it is not established yet"
+		case health.Failed:
+			err = errors.New(strings.TrimPrefix(verdict.Message, s.String()+": "))
+		}
 	}
 	last = sighting{live: slim(next.live, s.config)}
 	if err == nil && next.waitsFor == "" && !next.drifted {

@@ -40,7 +40,7 @@ func (a *Applier) plan(ctx context.Context, set Set) []item {
 	needed := []string{set.Namespace}
 	for i, obj := range set.Objects {
 		gvk := obj.GroupVersionKind()
-		kind, known := defined[gvk.GroupKind()]
+		kind, known := defined[gvk]
 		var err error
 		if !known {
 			kind, err = a.kinds.find(ctx, gvk)

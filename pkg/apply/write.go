@@ -3,7 +3,6 @@ package apply
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -28,12 +27,10 @@ func (p *pass) create(ctx context.Context, s step) (*unstructured.Unstructured, 
 		return nil, err
 	}
 	live, err := p.write(ctx, s, want)
-	if apierrors.IsNotFound(err) && !apierrors.HasStatusCause(err, metav1.CauseTypeUnexpectedServerResponse) {
-		return nil, err
-	}
-	if apierrors.IsNotFound(err) {
+	// A Namespace that is missing is a fault, unless it is among the objects that wait.
+	if apierrors.IsNotFound(err) && (p.halted || !strings.HasPrefix(err.Error(), namespaces.Resource+" ")) {
 		p.kinds.forget(want.GroupVersionKind())
-		return nil, fmt.Errorf("%w: the cluster does not serve %s", errNotYet, want.GetAPIVersion())
+		return nil, errNotYet
 	}
 	return live, err
 }

@@ -33,6 +33,8 @@ import (
 const (
 	workers        = 4
 	requestTimeout = 30 * time.Second
+	// reportTimeout is short, because the addon is not repaired while it waits for a hub that does not answer.
+	reportTimeout = 10 * time.Second
 	// resyncPeriod catches an object that was created and deleted while its watch was down.
 	resyncPeriod = 10 * time.Minute
 )

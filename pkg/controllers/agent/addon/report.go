@@ -144,7 +144,7 @@ func (c *Controller) writeStatus(ctx context.Context, s *state, addon *addonv1al
 	}
 	next := addon.Status.DeepCopy()
 	edit(next)
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, reportTimeout)
 	defer cancel()
 	statuses := patcher.NewPatcher[*addonv1alpha1.ManagedClusterAddOn, addonv1alpha1.ManagedClusterAddOnSpec, status](c.hubAddons)
 	written, err := statuses.PatchStatus(ctx, addon, *next, addon.Status)

@@ -24,7 +24,7 @@ const revertedMessage = "the cluster lost the hub right after applying this rele
 // watchForCutOff probes the hub while the current release is on probation, and reverts if it stays out of reach.
 func (c *Controller) watchForCutOff(ctx context.Context, s *state) error {
 	now, record := time.Now(), s.record
-	if record.Reverted || record.CutOffSince.IsZero() && now.After(record.Probation) {
+	if record.Reverted || record.Suspended || record.Removing || record.CutOffSince.IsZero() && now.After(record.Probation) {
 		return nil
 	}
 	interval := record.Lease / 2
@@ -32,7 +32,7 @@ func (c *Controller) watchForCutOff(ctx context.Context, s *state) error {
 		c.queue.QueueAfter(s.name, left)
 		return nil
 	}
-	reached := c.reachesHub(ctx, s.name, min(interval, requestTimeout))
+	reached := c.reachesHub(ctx, s.name, min(interval, reportTimeout))
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -35,9 +35,6 @@ func (c *Controller) sync(ctx context.Context, name string) error {
 	if err := c.save(ctx, s, func(r *Record) { r.Settings = o.Settings }); err != nil {
 		return err
 	}
-	if s.record.Suspended || s.record.Removing {
-		return errors.Join(refusal, c.cluster.Suspend(ctx, objectsOf(name)), c.cluster.Suspend(ctx, hooksOf(name)))
-	}
 
 	// A release that cannot be taken on leaves the one before it running, and repaired.
 	verdict, err := c.run(ctx, s)
@@ -128,11 +125,14 @@ func (c *Controller) load(ctx context.Context, s *state) error {
 	return err
 }
 
-// run applies the running release, if there is one, and returns its health.
+// run applies the running release, if there is one to manage, and returns its health.
 func (c *Controller) run(ctx context.Context, s *state) (health.Verdict, error) {
 	unknown := health.Verdict{State: health.Progressing}
 	if !s.record.Current.exists() {
 		return unknown, nil
+	}
+	if s.record.Suspended || s.record.Removing {
+		return unknown, errors.Join(c.cluster.Suspend(ctx, objectsOf(s.name)), c.cluster.Suspend(ctx, hooksOf(s.name)))
 	}
 	if err := c.load(ctx, s); err != nil {
 		return unknown, err
