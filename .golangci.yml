@@ -65,6 +65,7 @@ linters:
             - "**/pkg/resolve/**"
             - "**/pkg/revision/**"
             - "**/pkg/rollout/**"
+            - "**/pkg/work/**"
             - "!$test"
           deny:
             - *controllers

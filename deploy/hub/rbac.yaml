@@ -18,6 +18,10 @@ rules:
       - wheelwright.dev
     resources: ["*"]
     verbs: [get, list, watch, create, update, patch, delete]
+  # OCM's webhook asks for this of whoever writes a work with an executor.
+  - apiGroups: [work.open-cluster-management.io]
+    resources: [manifestworks]
+    verbs: [execute-as]
   - apiGroups: [operator.open-cluster-management.io]
     resources: [clustermanagers]
     verbs: [list]

@@ -1,19 +1,19 @@
 package apply
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/render"
 )
 
 // Error names an object and what went wrong with it. It wraps nothing, since the cause may hold a Secret's values.
@@ -56,7 +56,7 @@ func explain(ref Ref, err error, objects []*unstructured.Unstructured) *Error {
 	if errors.As(err, &status) {
 		message = describeStatus(status.Status(), ref.is(secretKind))
 	}
-	return &Error{Message: ref.String() + ": " + redact(message, objects), Passing: IsPassing(err)}
+	return &Error{Message: ref.String() + ": " + render.Redact(message, objects), Passing: IsPassing(err)}
 }
 
 // dumpedValue matches a whole struct that the server quotes back, which would crowd the cause out of a message.
@@ -85,28 +85,4 @@ func describeStatus(status metav1.Status, secret bool) string {
 		// Webhooks and decoders can quote any part of a Secret, in any encoding.
 		return fmt.Sprintf("the API server answered %d %s; its message is withheld, as it may quote the Secret", status.Code, http.StatusText(int(status.Code)))
 	}
-}
-
-// Masking shorter values would garble messages, and give the value away by the gaps.
-const shortestRedacted = 6
-
-// redact masks the values of the set's Secrets, which other objects may have been given too.
-func redact(message string, objects []*unstructured.Unstructured) string {
-	for _, obj := range objects {
-		if obj.GroupVersionKind().GroupKind() != secretKind {
-			continue
-		}
-		for _, field := range []string{"data", "stringData"} {
-			values, _, _ := unstructured.NestedStringMap(obj.Object, field)
-			for _, value := range values {
-				decoded, _ := base64.StdEncoding.DecodeString(value)
-				for _, plain := range []string{value, string(decoded)} {
-					if quoted := strconv.Quote(plain); len(plain) >= shortestRedacted {
-						message = strings.NewReplacer(plain, "***", quoted[1:len(quoted)-1], "***").Replace(message)
-					}
-				}
-			}
-		}
-	}
-	return message
 }

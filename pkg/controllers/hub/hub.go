@@ -19,6 +19,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/clusterset"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/collector"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/csrapproval"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/delivery"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/membership"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/placement"
@@ -53,6 +54,7 @@ func controllers(api *hubapi.API, options Options) ([]*controller.Controller, er
 	}
 	all := []*controller.Controller{addons, collector.New(api, configs, options.SnapshotGrace)}
 	all = append(all, addonregistration.New(api, configs, options.Profile))
+	all = append(all, delivery.New(api, configs)...)
 	if options.Profile == setup.Standalone {
 		all = append(all, membership.New(api))
 		all = append(all, csrapproval.New(api))

@@ -1,0 +1,65 @@
+// Package delivery runs addons through ManifestWorks: it writes those of template addons for clusters that have a stock
+// klusterlet, and follows those that an addon's own manager writes.
+package delivery
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/client-go/tools/cache"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	"open-cluster-management.io/sdk-go/pkg/patcher"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/recent"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
+)
+
+const (
+	workers = 16
+	// patience is how long a wait goes unreported, since most end within it.
+	patience = 5 * time.Second
+)
+
+type (
+	install = addonv1alpha1.ManagedClusterAddOn
+	status  = addonv1alpha1.ManagedClusterAddOnStatus
+)
+
+// ByWorks says whether a template addon reaches a cluster through ManifestWorks, rather than through Wheelwright's agent.
+func ByWorks(cluster *clusterv1.ManagedCluster, _ *addonv1alpha1.ManagedClusterAddOn) bool {
+	return cluster.Labels[v1alpha1.DeliveryLabel] != v1alpha1.DeliveryDirect
+}
+
+// New returns the controllers, which are keyed by a ManagedClusterAddOn's namespace and name.
+func New(api *hubapi.API, configs *catalog.Catalog) []*controller.Controller {
+	informer := api.AddonInformers.Addon().V1alpha1().ManagedClusterAddOns().Informer()
+	i, w := installs{api, informer, recent.New[*install](informer)}, newWorks(api)
+	return []*controller.Controller{newTemplateController(api, configs, i, w), newProgressController(api, i, w)}
+}
+
+// installs reads ManagedClusterAddOns and reports on them.
+type installs struct {
+	api      *hubapi.API
+	informer cache.SharedIndexInformer
+	*recent.Cache[*install]
+}
+
+// keysIn returns the keys of the ManagedClusterAddOns that have a value in an index.
+func (i installs) keysIn(index, value string) (keys []string) {
+	for _, addon := range hubapi.ByIndex[*install](i.informer, index, value) {
+		keys = append(keys, cache.MetaObjectToName(addon).String())
+	}
+	return keys
+}
+
+// writeStatus patches the status on condition of the resourceVersion that the admission was read from.
+func (i installs) writeStatus(ctx context.Context, addon *install, edit func(*status)) (written bool, err error) {
+	next := addon.Status.DeepCopy()
+	edit(next)
+	client := i.Patching(i.api.Addon.AddonV1alpha1().ManagedClusterAddOns(addon.Namespace))
+	return patcher.NewPatcher[*install, addonv1alpha1.ManagedClusterAddOnSpec, status](client).PatchStatus(ctx, addon, *next, addon.Status)
+}
