@@ -34,7 +34,8 @@ func (e *env) pauseCommand(pause bool, verb, short string) *cobra.Command {
 			if all == (len(args) == 1) {
 				return errors.New("name one addon, or give --all")
 			}
-			subject, err := "the fleet", error(nil)
+			var err error
+			subject := "the fleet"
 			if all {
 				err = e.pauseFleet(command.Context(), pause)
 			} else {

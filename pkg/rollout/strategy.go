@@ -26,6 +26,9 @@ var unlimited = intstr.FromString("100%")
 // ParseStrategy checks a strategy. groupSize is the placement's clustersPerDecisionGroup, the default concurrency.
 func ParseStrategy(spec clusterv1alpha1.RolloutStrategy, groupSize intstr.IntOrString) (Strategy, error) {
 	s := Strategy{Type: cmp.Or(spec.Type, clusterv1alpha1.All), Concurrency: unlimited}
+	if stray := straySettings(s.Type, spec); stray != "" {
+		return s, fmt.Errorf("rolloutStrategy has %s settings, but its type is %s: correct the type, or remove them", stray, s.Type)
+	}
 	var config clusterv1alpha1.RolloutConfig
 	switch {
 	case s.Type == clusterv1alpha1.All && spec.All != nil:
@@ -37,9 +40,6 @@ func ParseStrategy(spec clusterv1alpha1.RolloutStrategy, groupSize intstr.IntOrS
 		s.Concurrency = cmp.Or(progressive.MaxConcurrency, groupSize, unlimited)
 	case s.Type == clusterv1alpha1.ProgressivePerGroup && spec.ProgressivePerGroup != nil:
 		config, s.Mandatory = spec.ProgressivePerGroup.RolloutConfig, spec.ProgressivePerGroup.MandatoryDecisionGroups.MandatoryDecisionGroups
-	case s.Type == clusterv1alpha1.All && (spec.Progressive != nil || spec.ProgressivePerGroup != nil):
-		// The type defaults to All, so this is what a forgotten type looks like: it must not go everywhere at once.
-		return s, fmt.Errorf("rolloutStrategy has progressive settings, but its type is %s: set the type, or remove them", s.Type)
 	}
 	s.MaxFailures, s.Soak = config.MaxFailures, config.MinSuccessTime.Duration
 
@@ -59,6 +59,23 @@ func ParseStrategy(spec clusterv1alpha1.RolloutStrategy, groupSize intstr.IntOrS
 		return s, fmt.Errorf("maxFailures %q is neither a number nor a percentage such as 10%%", s.MaxFailures.String())
 	}
 	return s, nil
+}
+
+// straySettings finds pacing that was written for another type when the type has none of its own. The type defaults to
+// All, so a forgotten one looks like this, and must not send a release everywhere at once.
+func straySettings(rolloutType clusterv1alpha1.RolloutType, spec clusterv1alpha1.RolloutStrategy) string {
+	switch {
+	case rolloutType == clusterv1alpha1.All && spec.All != nil,
+		rolloutType == clusterv1alpha1.Progressive && spec.Progressive != nil,
+		rolloutType == clusterv1alpha1.ProgressivePerGroup && spec.ProgressivePerGroup != nil:
+		return ""
+	case spec.Progressive != nil:
+		return "progressive"
+	case spec.ProgressivePerGroup != nil:
+		return "progressivePerGroup"
+	default:
+		return ""
+	}
 }
 
 // scale turns a count or a percentage into a count, rounding up as OCM does. It is negative for a malformed one.

@@ -1,0 +1,26 @@
+# The addon: which template, on which clusters, at what pace.
+apiVersion: addon.open-cluster-management.io/v1alpha1
+kind: ClusterManagementAddOn
+metadata:
+  name: hello
+spec:
+  addOnMeta:
+    displayName: Hello
+    description: A web server that says which cluster it runs on.
+  supportedConfigs:
+    - group: addon.open-cluster-management.io
+      resource: addontemplates
+      defaultConfig:
+        name: hello
+    - group: addon.open-cluster-management.io
+      resource: addondeploymentconfigs
+  installStrategy:
+    type: Placements
+    placements:
+      - namespace: fleet
+        name: everywhere
+        rolloutStrategy:
+          type: Progressive
+          progressive:
+            maxConcurrency: 1
+            progressDeadline: 5m
