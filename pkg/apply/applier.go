@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -30,6 +32,9 @@ type Applier struct {
 	claims    *claims
 	watches   *watches
 
+	starting  sync.Mutex
+	listeners atomic.Pointer[[]func(Owner)]
+
 	mu       sync.Mutex
 	holdings map[Owner]*holding
 }
@@ -42,9 +47,8 @@ type holding struct {
 	fights map[Ref]fight
 }
 
-// New returns an applier that keeps its inventories in a namespace. It calls changed, which must not block, whenever
-// applying or removing an owner's set again may give another outcome.
-func New(config *rest.Config, namespace string, changed func(Owner)) (*Applier, error) {
+// New returns an applier that keeps its inventories in a namespace.
+func New(config *rest.Config, namespace string) (*Applier, error) {
 	// The server's priority and fairness paces the requests. Watches must outlive the timeout that the others get.
 	unbounded := rest.CopyConfig(config)
 	unbounded.QPS, unbounded.Timeout, unbounded.WarningHandler = -1, 0, rest.NoWarnings{}
@@ -52,6 +56,12 @@ func New(config *rest.Config, namespace string, changed func(Owner)) (*Applier, 
 	bounded.Timeout = requestTimeout
 
 	a := &Applier{config: bounded, namespace: namespace, holdings: map[Owner]*holding{}}
+	a.listeners.Store(&[]func(Owner){})
+	changed := func(owner Owner) {
+		for _, listener := range *a.listeners.Load() {
+			listener(owner)
+		}
+	}
 	a.claims = &claims{changed: changed, byObject: map[Ref]map[Owner]claim{}, suspended: map[Owner]bool{}}
 	a.watches = &watches{claims: a.claims, changed: changed, running: map[scope]*runningWatch{}}
 	var errs [5]error
@@ -67,13 +77,34 @@ func New(config *rest.Config, namespace string, changed func(Owner)) (*Applier, 
 	return a, nil
 }
 
-// Start reads the inventories, and must succeed before any other call. Watches run until the context ends.
-func (a *Applier) Start(ctx context.Context) error {
+// Start must succeed for each user of the applier before its other calls. The first reads the inventories, and watches
+// run until its context ends. It calls changed, which must not block, whenever applying or removing any owner's set
+// again may give another outcome.
+func (a *Applier) Start(ctx context.Context, changed func(Owner)) error {
+	a.starting.Lock()
+	defer a.starting.Unlock()
+	if a.watches.lifetime == nil {
+		if err := a.restore(ctx); err != nil {
+			return err
+		}
+		a.watches.lifetime = ctx
+	}
+	a.listeners.Store(new(append(slices.Clone(*a.listeners.Load()), changed)))
+	return nil
+}
+
+// Owners returns all owners that the applier knows of.
+func (a *Applier) Owners() []Owner {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Collect(maps.Keys(a.holdings))
+}
+
+func (a *Applier) restore(ctx context.Context) error {
 	inventories, err := a.loadInventories(ctx)
 	if err != nil {
 		return err
 	}
-	a.watches.lifetime = ctx
 	for _, inv := range inventories {
 		h := a.holding(inv.Owner)
 		h.inventory, h.stored = inv, inventory{Entries: slices.Clone(inv.Entries), Suspended: inv.Suspended}
@@ -110,16 +141,17 @@ func (a *Applier) Apply(ctx context.Context, owner Owner, set Set) Outcome {
 		return Outcome{Err: &Error{Message: err.Error(), Passing: IsPassing(err)}}
 	}
 	// What is known to be wrong beforehand stops the set before its first change, not halfway.
-	p.halted = slices.ContainsFunc(steps, func(s step) bool { return s.err != nil })
+	unsound := slices.ContainsFunc(steps, func(s step) bool { return s.err != nil })
+	p.halted = unsound && !set.Plain
 	for _, s := range steps {
 		result := p.reconcile(ctx, s)
-		p.halted = p.halted || !result.Applied
+		p.halted = p.halted || !result.Applied && !set.Plain
 		p.fail(result.Err)
 		if !s.implied {
 			p.outcome.Results = append(p.outcome.Results, result)
 		}
 	}
-	if !p.halted {
+	if !p.halted && !unsound && !set.Frozen {
 		_, err := p.discard(ctx, wanted)
 		p.fail(err)
 	}
@@ -133,7 +165,12 @@ func (a *Applier) Apply(ctx context.Context, owner Owner, set Set) Outcome {
 // Remove deletes an owner's objects in reverse order, less those that are to be kept. It returns what it waits for, or
 // "" once all is gone and the owner is forgotten.
 func (a *Applier) Remove(ctx context.Context, owner Owner) (waitsFor string, err error) {
-	p := &pass{Applier: a, holding: a.holding(owner), scopes: sets.New[scope]()}
+	return a.RemoveWith(ctx, owner, nil)
+}
+
+// RemoveWith is Remove that also keeps what an option orphans, which may be newer than the last Apply.
+func (a *Applier) RemoveWith(ctx context.Context, owner Owner, option *workv1.DeleteOption) (waitsFor string, err error) {
+	p := &pass{Applier: a, holding: a.holding(owner), set: Set{DeleteOption: option}, scopes: sets.New[scope]()}
 	waitsFor, failure := p.discard(ctx, 0)
 	a.watches.keepOnly(owner, p.scopes)
 	if err := a.record(ctx, p.holding); err != nil {

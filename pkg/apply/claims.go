@@ -42,7 +42,7 @@ func (c *claims) stake(owner Owner, ref Ref, wants string) (mine claim, guest bo
 			holder, held = other, theirs
 		}
 	}
-	if holder != owner && held.Wants != wants && !ref.is(namespaceKind) {
+	if holder != owner && wants != "" && held.Wants != wants && !ref.is(namespaceKind) {
 		return before, true, fmt.Errorf("%s holds it with other content: make the two manifests the same, or keep it in one of them", holder)
 	}
 	if !had || before != mine {

@@ -58,15 +58,22 @@ func (p *pass) enlist(items []item) (steps []step, wanted int) {
 	entries := make([]entry, 0, len(items)+len(p.Entries))
 	for _, it := range items {
 		s, e := step{item: it}, former[it.Ref]
-		e.Ref, e.Version, e.Resource, e.Fate = it.Ref, it.resource.Version, it.resource.Resource, it.fate(p.set.DeleteOption)
+		e.Ref, e.Version, e.Resource, e.Fate = it.Ref, it.resource.Version, it.resource.Resource, it.fate(p.set)
 		switch {
 		case s.err != nil:
 		case e.Fate == fateForeign:
 			p.claims.withdraw(p.Owner, it.Ref)
 		case it.implied:
 			e.claim, s.guest, s.err = p.claims.stake(p.Owner, it.Ref, "")
+		case p.set.Plain && it.strategy != workv1.UpdateStrategyTypeUpdate && !it.is(namespaceKind):
+			// Field managers settle who writes what.
+			e.claim, _, s.err = p.claims.stake(p.Owner, it.Ref, "")
 		default:
 			e.claim, s.guest, s.err = p.claims.stake(p.Owner, it.Ref, it.hash)
+			if s.err != nil && p.set.Plain {
+				// It waits its turn, and meanwhile keeps the holder from deleting the object.
+				e.claim, s.guest, s.err = p.claims.stake(p.Owner, it.Ref, "")
+			}
 		}
 		if s.err == nil {
 			entries = append(entries, e)
@@ -108,6 +115,7 @@ func (p *pass) reconcile(ctx context.Context, s step) Result {
 		result.Health.State, result.Health.Message = health.Progressing, fmt.Sprintf("%s: %s", s.Ref, waitsFor)
 	}
 	result.Running = runsOnce(s.Ref) && (s.entry == nil || !s.entry.Ended)
+	result.Complete = s.entry != nil && s.entry.Complete
 	return result
 }
 
@@ -202,8 +210,16 @@ func (p *pass) whenPresent(ctx context.Context, s step, live *unstructured.Unstr
 	e := s.entry
 	known := e.UID == live.GetUID()
 	retry := known && e.Failure != "" && e.Attempt != p.set.Attempt
+	if p.set.Executor != nil && !known && !s.implied && e.Fate == fateDelete {
+		// Objects are removed with the agent's rights, so an executor takes on only what it could delete itself.
+		err := p.writer.Resource(s.resource).Namespace(s.Namespace).Delete(ctx, s.Name, metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}})
+		if err != nil {
+			e.Fate = fateKeep
+			return progress{}, err
+		}
+	}
 	switch {
-	case s.strategy == workv1.UpdateStrategyTypeReadOnly:
+	case s.strategy == workv1.UpdateStrategyTypeReadOnly || p.set.Frozen:
 		return progress{live: live}, nil
 	case live.GetDeletionTimestamp() != nil && !(known && e.Ended && e.Hash == s.hash && !retry):
 		return progress{live: live, waitsFor: "it is being deleted, and will be created again once it is gone"}, nil
@@ -211,7 +227,7 @@ func (p *pass) whenPresent(ctx context.Context, s step, live *unstructured.Unstr
 		// The holder may not have written what both want yet.
 		same, err := p.wouldStay(ctx, s, live)
 		if !same {
-			return progress{live: live, waitsFor: "it waits for its holder to apply it"}, err
+			return progress{live: live, waitsFor: "another addon or work holds it, and has not applied the same content"}, err
 		}
 		e.applied = applied{UID: live.GetUID(), Hash: s.hash}
 		return progress{live: live}, nil
@@ -239,7 +255,7 @@ func (p *pass) whenPresent(ctx context.Context, s step, live *unstructured.Unstr
 
 // onlyReads says that the object is not this owner's to write.
 func (p *pass) onlyReads(s step) bool {
-	return s.strategy == workv1.UpdateStrategyTypeReadOnly || s.guest && !s.is(namespaceKind)
+	return s.strategy == workv1.UpdateStrategyTypeReadOnly || p.set.Frozen || s.guest && !s.is(namespaceKind)
 }
 
 func (p *pass) watch(s scope) cache.SharedIndexInformer {

@@ -158,15 +158,15 @@ func orphans(option *workv1.DeleteOption, id workv1.ResourceIdentifier) bool {
 }
 
 // fate says what becomes of an object once its owner no longer wants it.
-func (it item) fate(option *workv1.DeleteOption) fate {
+func (it item) fate(set Set) fate {
 	annotations := it.object.GetAnnotations()
 	_, orphaned := annotations[addonv1alpha1.DeletionOrphanAnnotationKey]
 	switch {
 	case it.strategy == workv1.UpdateStrategyTypeReadOnly:
 		return fateForeign
-	case orphaned || orphans(option, identify(it.Ref, it.resource.Resource)):
+	case orphaned && !set.Plain || orphans(set.DeleteOption, identify(it.Ref, it.resource.Resource)):
 		return fateKeep
-	case annotations[v1alpha1.DeleteAnnotation] == "true":
+	case set.Plain || annotations[v1alpha1.DeleteAnnotation] == "true":
 		return fateDelete
 	case it.is(crdKind) || it.is(claimKind):
 		return fateKeep

@@ -84,15 +84,15 @@ func newRig(t *testing.T, name string) *rig {
 func (r *rig) restart() {
 	r.stop()
 	ctx, stop := context.WithCancel(r.Context())
-	applier, err := apply.New(r.config, r.name+"-state", func(apply.Owner) {
+	applier, err := apply.New(r.config, r.name+"-state")
+	r.Applier, r.stop = applier, stop
+	r.must(err)
+	r.must(applier.Start(ctx, func(apply.Owner) {
 		select {
 		case r.changed <- struct{}{}:
 		default:
 		}
-	})
-	r.Applier, r.stop = applier, stop
-	r.must(err)
-	r.must(applier.Start(ctx))
+	}))
 }
 
 func (r *rig) must(err error) {

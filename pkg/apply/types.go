@@ -56,6 +56,11 @@ type Set struct {
 	Attempt string
 	// HoldDrift leaves alone what others have changed or deleted. Changes to the set are still applied.
 	HoldDrift bool
+	// Plain follows OCM's contract for a ManifestWork: an object that fails holds up no other, every kind is deleted
+	// unless it is orphaned, and owners that want different things of an object can still share it.
+	Plain bool
+	// Frozen only reads the objects, and prunes none.
+	Frozen bool
 }
 
 // Ref identifies an object, whatever its version.
@@ -90,13 +95,15 @@ type Result struct {
 	Health health.Verdict
 	// Running says that the object is a Job or a Pod that has not ended.
 	Running bool
+	// Complete says that its rule named Complete has held. It stays so when the object is gone.
+	Complete bool
 }
 
 // Outcome is how a set fares.
 type Outcome struct {
 	// Results has one entry for each of the set's objects, in their order.
 	Results []Result
-	// Err is the first error, of an object or of the whole set. With one, nothing was pruned.
+	// Err is the first error, of an object or of the whole set. With one, nothing was pruned, unless the set is Plain.
 	Err *Error
 	// RecheckAfter, if not zero, is when to apply again even if nothing changes.
 	RecheckAfter time.Duration

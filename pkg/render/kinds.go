@@ -35,6 +35,12 @@ const (
 	interceptors
 )
 
+// CompareKinds orders two objects as they are best applied.
+func CompareKinds(a, b *unstructured.Unstructured) int {
+	var plain template
+	return int(plain.kind(a.GroupVersionKind().GroupKind()).stage - plain.kind(b.GroupVersionKind().GroupKind()).stage)
+}
+
 type kindInfo struct {
 	scope scope
 	stage stage

@@ -11,11 +11,14 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/apply"
 	"github.com/wheelwright-ocm/wheelwright/pkg/certificate"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/process"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/addon"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/clusterstatus"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/join"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/work"
 	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
 )
 
@@ -28,6 +31,8 @@ type Options struct {
 	Listen string
 	// CertificateLifetime is what to ask of the hub's signer. Zero leaves it to the signer.
 	CertificateLifetime time.Duration
+	// NoWorks leaves the cluster's ManifestWorks to a klusterlet.
+	NoWorks bool
 }
 
 // runner works until its context ends.
@@ -35,16 +40,28 @@ type runner interface{ Run(context.Context) }
 
 // controllers lists what the agent runs. None may need the hub in order to start: it may be unreachable, or not have
 // accepted the cluster yet. A watch on the hub blocks until it can be served, and other requests fail.
-func controllers(clusterName string, hub, cluster *rest.Config) ([]runner, error) {
+func controllers(clusterName string, hub, cluster *rest.Config, options Options) ([]runner, error) {
 	status, err := clusterstatus.New(clusterName, hub, cluster)
 	if err != nil {
 		return nil, err
 	}
-	addons, err := addon.New(clusterName, hub, addon.NewLocal(cluster))
+	applier, err := apply.New(cluster, v1alpha1.AgentNamespace)
 	if err != nil {
 		return nil, err
 	}
-	return []runner{status, addons}, nil
+	addons, err := addon.New(clusterName, hub, addon.NewLocal(cluster, applier))
+	if err != nil {
+		return nil, err
+	}
+	all := []runner{status, addons}
+	if !options.NoWorks {
+		works, err := work.New(clusterName, hub, applier)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, works)
+	}
+	return all, nil
 }
 
 // Run runs the agent on a cluster until the context ends.
@@ -64,7 +81,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 			if err != nil {
 				return err
 			}
-			all, err := controllers(invitation.ClusterName, hub, cluster)
+			all, err := controllers(invitation.ClusterName, hub, cluster, options)
 			if err != nil {
 				return err
 			}

@@ -25,6 +25,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/placement"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/setup"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/webhook"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/workexpiry"
 )
 
 const leaderLease = "wheelwright-hub"
@@ -61,6 +62,7 @@ func controllers(api *hubapi.API, options Options) ([]*controller.Controller, er
 		all = append(all, availability.New(api)...)
 		all = append(all, clusterset.New(api)...)
 		all = append(all, placement.New(api))
+		all = append(all, workexpiry.New(api))
 	}
 	return all, nil
 }

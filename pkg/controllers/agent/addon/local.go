@@ -42,7 +42,9 @@ type Local struct {
 }
 
 // NewLocal returns the cluster that a config reaches.
-func NewLocal(config *rest.Config) *Local { return &Local{config: config} }
+func NewLocal(config *rest.Config, applier *apply.Applier) *Local {
+	return &Local{Applier: applier, config: config}
+}
 
 // Open implements Cluster.
 func (l *Local) Open(ctx context.Context, changed func(addon string)) (map[string]Record, error) {
@@ -50,11 +52,10 @@ func (l *Local) Open(ctx context.Context, changed func(addon string)) (map[strin
 	config.Timeout = requestTimeout
 	core, coreErr := corev1client.NewForConfig(config)
 	names, namesErr := metadata.NewForConfig(config)
-	applier, applierErr := apply.New(config, v1alpha1.AgentNamespace, func(owner apply.Owner) { changed(owner.Name) })
-	if err := errors.Join(coreErr, namesErr, applierErr); err != nil {
+	if err := errors.Join(coreErr, namesErr); err != nil {
 		return nil, err
 	}
-	l.Applier, l.secrets = applier, core.Secrets(v1alpha1.AgentNamespace)
+	l.secrets = core.Secrets(v1alpha1.AgentNamespace)
 	l.names = names.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(v1alpha1.AgentNamespace)
 
 	list, err := l.secrets.List(ctx, metav1.ListOptions{FieldSelector: "type=" + string(recordType)})
@@ -74,7 +75,11 @@ func (l *Local) Open(ctx context.Context, changed func(addon string)) (map[strin
 	if err := l.collect(ctx, snapshotLabel, inUse); err != nil {
 		return nil, err
 	}
-	return records, l.Start(ctx)
+	return records, l.Start(ctx, func(owner apply.Owner) {
+		if owner == objectsOf(owner.Name) || owner == hooksOf(owner.Name) {
+			changed(owner.Name)
+		}
+	})
 }
 
 // Save implements Cluster.
