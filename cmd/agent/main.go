@@ -11,6 +11,7 @@ import (
 	"k8s.io/component-base/cli"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent"
+	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
 )
 
 func main() {
@@ -33,6 +34,7 @@ func main() {
 	flags := command.Flags()
 	flags.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig of the agent's own cluster; without it, the pod's service account")
 	flags.StringVar(&options.Listen, "listen", "", "`HOST:PORT` for /healthz, /readyz and /metrics; without it they are not served")
-	flags.DurationVar(&options.CertificateLifetime, "certificate-lifetime", 0, "lifetime to ask for the hub certificate, at least 10m; without it, the signer's own")
+	flags.DurationVar(&options.CertificateLifetime, "certificate-lifetime", 0, "lifetime to ask for the cluster's and its addons' credentials, at least 10m; without it, the signer's own")
+	flags.StringVar(&options.AddonDriver, "addon-driver", registration.DriverCSR, "how addons get their credentials for the hub: `csr|token`")
 	os.Exit(cli.Run(command))
 }

@@ -35,6 +35,9 @@ func (a AddOn) DNSName() string { return a.Name + ".addon.open-cluster-managemen
 // ServiceAccount names the addon's token identity, in its cluster's namespace on the hub.
 func (a AddOn) ServiceAccount() string { return a.Name + "-agent" }
 
+// TokenUser is who the ServiceAccount is to the hub's API server.
+func (a AddOn) TokenUser() string { return serviceaccount.MakeUsername(a.Cluster, a.ServiceAccount()) }
+
 // SecretName names the Secret from which an addon's pods take what a signer issued.
 func SecretName(addon, signer string) string {
 	if signer == KubeClientSigner {
@@ -83,7 +86,7 @@ func Registrations(due []Certificate) []addonv1alpha1.RegistrationConfig {
 func (a AddOn) WithToken(configs []addonv1alpha1.RegistrationConfig) []addonv1alpha1.RegistrationConfig {
 	configs = slices.Clone(configs)
 	if i := slices.IndexFunc(configs, isKubeClient); i >= 0 {
-		configs[i].Subject = addonv1alpha1.Subject{User: serviceaccount.MakeUsername(a.Cluster, a.ServiceAccount())}
+		configs[i].Subject = addonv1alpha1.Subject{User: a.TokenUser()}
 	}
 	return configs
 }

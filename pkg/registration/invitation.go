@@ -7,12 +7,16 @@ import (
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
 // InvitationSecret, in the agent's namespace, holds its Invitation.
 const InvitationSecret = "wheelwright-bootstrap"
 
 const invitationFormat = "v1"
+
+// errKubeconfig stands for the parser's error, which could quote the token.
+var errKubeconfig = errors.New("its kubeconfig is not valid")
 
 // Invitation is what `addonctl join` leaves on a cluster for its agent.
 type Invitation struct {
@@ -53,10 +57,18 @@ func ParseInvitation(data map[string][]byte) (Invitation, error) {
 func (i Invitation) HubConfig() (*rest.Config, error) {
 	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(i.Kubeconfig))
 	if err != nil {
-		// The parser's error could quote the token.
-		return nil, errors.New("its kubeconfig is not valid")
+		return nil, errKubeconfig
 	}
 	return config, nil
+}
+
+// HubAddress says where the hub is and how to recognise it, without the token.
+func (i Invitation) HubAddress() (*clientcmdapi.Cluster, error) {
+	config, err := clientcmd.Load([]byte(i.Kubeconfig))
+	if err != nil || clientcmdapi.MinifyConfig(config) != nil {
+		return nil, errKubeconfig
+	}
+	return config.Clusters[config.Contexts[config.CurrentContext].Cluster], nil
 }
 
 // CheckLeaseDuration says why a joining cluster cannot have a lease duration.

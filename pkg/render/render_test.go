@@ -176,6 +176,8 @@ func TestBadInputIsRefusedWithItsPlaceAndWithoutValues(t *testing.T) {
 		{fixture{agentSpec: "manifestConfigs: [{conditionRules: [{condition: Ready, type: CEL, celExpressions: ['1 +']}]}]"},
 			"agentSpec.manifestConfigs[0].conditionRules[0]: celExpressions[0]: ERROR"},
 		{fixture{registration: "{type: CustomSigner}"}, "registration[0]: the type CustomSigner needs customSigner"},
+		{fixture{registration: "{type: CustomSigner, customSigner: {signerName: kubernetes.io/kube-apiserver-client, signingCA: {name: a}}}"}, "is not a custom one"},
+		{fixture{registration: "{type: KubeClient, kubeClient: {hubPermissions: [{type: SingleNamespace, singleNamespace: {namespace: wheelwright-system, roleRef: {kind: Role, name: a}}}]}}"}, "holds the hub's secrets"},
 		{fixture{registration: "{type: Token}"}, `the type "Token" is neither`},
 		{fixture{registration: "{type: KubeClient, kubeClient: {hubPermissions: [{type: CurrentCluster}]}}"}, "hubPermissions[0]: the type CurrentCluster needs"},
 		{fixture{registration: "{type: KubeClient, kubeClient: {hubPermissions: [{type: SingleNamespace}]}}"}, "the type SingleNamespace needs"},

@@ -3,6 +3,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -16,7 +17,9 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/certificate"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/process"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/addon"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/addonlease"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/clusterstatus"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/credentials"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/join"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/work"
 	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
@@ -33,6 +36,10 @@ type Options struct {
 	CertificateLifetime time.Duration
 	// NoWorks leaves the cluster's ManifestWorks to a klusterlet.
 	NoWorks bool
+	// AddonDriver is how addons get their credentials for the hub: registration.DriverCSR or registration.DriverToken.
+	AddonDriver string
+	// NoAddonRegistration leaves addons' credentials, and the health that they show by a Lease, to a klusterlet.
+	NoAddonRegistration bool
 }
 
 // runner works until its context ends.
@@ -40,7 +47,8 @@ type runner interface{ Run(context.Context) }
 
 // controllers lists what the agent runs. None may need the hub in order to start: it may be unreachable, or not have
 // accepted the cluster yet. A watch on the hub blocks until it can be served, and other requests fail.
-func controllers(clusterName string, hub, cluster *rest.Config, options Options) ([]runner, error) {
+func controllers(invitation registration.Invitation, hub, cluster *rest.Config, options Options) ([]runner, error) {
+	clusterName := invitation.ClusterName
 	status, err := clusterstatus.New(clusterName, hub, cluster)
 	if err != nil {
 		return nil, err
@@ -61,13 +69,27 @@ func controllers(clusterName string, hub, cluster *rest.Config, options Options)
 		}
 		all = append(all, works)
 	}
-	return all, nil
+	if options.NoAddonRegistration {
+		return all, nil
+	}
+	address, err := invitation.HubAddress()
+	if err != nil {
+		return nil, err
+	}
+	secrets, secretsErr := credentials.New(credentials.Options{
+		ClusterName: clusterName, Hub: address, Scope: invitation.ID, Driver: options.AddonDriver, Lifetime: options.CertificateLifetime,
+	}, hub, cluster, addons.Informer())
+	leases, leasesErr := addonlease.New(hub, cluster, addons.Informer())
+	return append(all, secrets, leases), errors.Join(secretsErr, leasesErr)
 }
 
 // Run runs the agent on a cluster until the context ends.
 func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	if d := options.CertificateLifetime; d != 0 && (d < certificate.MinLifetime || d > maxCertificateLifetime) {
 		return fmt.Errorf("the certificate lifetime must be from %s to %s, not %s", certificate.MinLifetime, maxCertificateLifetime, d)
+	}
+	if d := options.AddonDriver; !options.NoAddonRegistration && d != registration.DriverCSR && d != registration.DriverToken {
+		return fmt.Errorf("the addon driver must be %s or %s, not %q", registration.DriverCSR, registration.DriverToken, d)
 	}
 	cluster = rest.CopyConfig(cluster)
 	cluster.QPS = -1
@@ -81,7 +103,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 			if err != nil {
 				return err
 			}
-			all, err := controllers(invitation.ClusterName, hub, cluster, options)
+			all, err := controllers(invitation, hub, cluster, options)
 			if err != nil {
 				return err
 			}

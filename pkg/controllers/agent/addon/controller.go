@@ -118,6 +118,9 @@ func New(clusterName string, hub *rest.Config, cluster Cluster) (*Controller, er
 		c.addons.SetTransform(controller.StripManagedFields), c.managedCluster.SetTransform(controller.StripManagedFields))
 }
 
+// Informer returns the cache of the cluster's ManagedClusterAddOns that Run fills, so that the hub serves one watch of them.
+func (c *Controller) Informer() cache.SharedIndexInformer { return c.addons }
+
 // Run works until the context ends.
 func (c *Controller) Run(ctx context.Context) {
 	err := wait.PollUntilContextCancel(ctx, 2*time.Second, true, func(context.Context) (bool, error) {
