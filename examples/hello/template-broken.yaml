@@ -26,6 +26,7 @@ spec:
             namespace: hello
           spec:
             replicas: 2
+            minReadySeconds: 2
             selector:
               matchLabels:
                 app: web
