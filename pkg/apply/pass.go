@@ -218,10 +218,12 @@ func (p *pass) whenPresent(ctx context.Context, s step, live *unstructured.Unstr
 			return progress{}, err
 		}
 	}
+	// A Job that has done its work may well be on its way out by its TTL.
+	spent := known && e.Ended && e.Hash == s.hash && !retry
 	switch {
 	case s.strategy == workv1.UpdateStrategyTypeReadOnly || p.set.Frozen:
 		return progress{live: live}, nil
-	case live.GetDeletionTimestamp() != nil && !(known && e.Ended && e.Hash == s.hash && !retry):
+	case live.GetDeletionTimestamp() != nil && !spent:
 		return progress{live: live, waitsFor: "it is being deleted, and will be created again once it is gone"}, nil
 	case p.onlyReads(s):
 		// The holder may not have written what both want yet.

@@ -184,9 +184,9 @@ func (r *rig) applyUntil(owner apply.Owner, set apply.Set, done func(apply.Outco
 	return outcome
 }
 
-func (r *rig) ready(owner apply.Owner, set apply.Set) apply.Outcome {
+func (r *rig) ready(owner apply.Owner, set apply.Set) {
 	r.Helper()
-	return r.applyUntil(owner, set, func(o apply.Outcome) bool { return o.Err == nil && o.Health().State == health.Ready })
+	r.applyUntil(owner, set, func(o apply.Outcome) bool { return o.Err == nil && o.Health().State == health.Ready })
 }
 
 func (r *rig) fails(owner apply.Owner, set apply.Set, want string) {

@@ -110,7 +110,8 @@ func (p *pass) wouldStay(ctx context.Context, s step, live *unstructured.Unstruc
 func (p *pass) applyOptions(s step) metav1.ApplyOptions {
 	force := s.strategy != workv1.UpdateStrategyTypeServerSideApply || s.serverSide().Force
 	// Guests of a Namespace add their own labels to it, but never overrule its holder's.
-	return metav1.ApplyOptions{FieldManager: p.manager(s), Force: force && !(s.guest && s.is(namespaceKind))}
+	yields := s.guest && s.is(namespaceKind)
+	return metav1.ApplyOptions{FieldManager: p.manager(s), Force: force && !yields}
 }
 
 func (p *pass) manager(s step) string {
