@@ -1,5 +1,5 @@
 # Every target needs only Go and make. Go decides what is stale, so all targets are phony.
-.PHONY: build controlplane sandbox test demo generate lint verify
+.PHONY: build controlplane sandbox test demo bench generate lint verify
 
 # Integration tests mostly wait, so far more of them can run at once than there are cores.
 PARALLEL ?= 32
@@ -19,6 +19,10 @@ test: sandbox
 demo: build controlplane
 	go build -o bin/ ./test/demo
 	@bin/demo $(if $(filter 1,$(KEEP)),--keep)
+
+bench: build controlplane
+	go build -o bin/ ./test/bench
+	@bin/bench $(ARGS)
 
 generate:
 	hack/generate.sh

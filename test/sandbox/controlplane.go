@@ -22,6 +22,8 @@ const etcdSocket = "etcd:0"
 type ControlPlane struct {
 	// Dir holds the kubeconfigs, and a log for each process in logs/.
 	Dir string
+	// Etcd stores all the clusters.
+	Etcd *Process
 
 	root  string
 	files *directory
@@ -71,7 +73,7 @@ func (cp *ControlPlane) startEtcd(ctx context.Context, fsync bool) (err error) {
 	if err := os.Mkdir(cp.state, 0o700); err != nil {
 		return err
 	}
-	etcd, err := cp.Run("etcd", cp.Tool("etcd"),
+	cp.Etcd, err = cp.Run("etcd", cp.Tool("etcd"),
 		"--data-dir=etcd",
 		"--listen-client-urls=unix://"+etcdSocket,
 		"--advertise-client-urls=unix://"+etcdSocket,
@@ -86,11 +88,14 @@ func (cp *ControlPlane) startEtcd(ctx context.Context, fsync bool) (err error) {
 	if err != nil {
 		return err
 	}
-	return etcd.WaitUntil(ctx, "listening", func(context.Context) error {
-		_, err := os.Stat(filepath.Join(cp.state, etcdSocket))
+	return cp.Etcd.WaitUntil(ctx, "listening", func(context.Context) error {
+		_, err := os.Stat(cp.EtcdSocket())
 		return err
 	})
 }
+
+// EtcdSocket returns the path of the socket on which etcd serves its clients and its metrics.
+func (cp *ControlPlane) EtcdSocket() string { return filepath.Join(cp.state, etcdSocket) }
 
 // Tool returns the path of a Kubernetes program, such as kubectl.
 func (cp *ControlPlane) Tool(name string) string {

@@ -4,9 +4,12 @@ package process
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/pprof"
+	"net/netip"
 	"sync/atomic"
 	"time"
 
@@ -25,9 +28,12 @@ type Secure struct {
 }
 
 // Serve calls run, and meanwhile serves /healthz, /readyz and /metrics at the address, unless that is empty. Connections to
-// the same address that speak TLS go to secure, which may be nil.
+// the same address that speak TLS go to secure, which may be nil. With profiling, /debug/pprof/ answers peers on loopback.
 // What run returns once the context has ended is the noise of shutting down, and is dropped.
-func Serve(ctx context.Context, address string, secure *Secure, run func(ready func()) error) error {
+func Serve(ctx context.Context, address string, secure *Secure, profiling bool, run func(ready func()) error) error {
+	if profiling && address == "" {
+		return errors.New("--profiling needs --listen")
+	}
 	var ready atomic.Bool
 	if address != "" {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
@@ -35,7 +41,7 @@ func Serve(ctx context.Context, address string, secure *Secure, run func(ready f
 			return fmt.Errorf("serving health and metrics: %w", err)
 		}
 		klog.FromContext(ctx).Info("Serving health and metrics", "address", listener.Addr().String())
-		defer serve(listener, endpoints(&ready), secure)()
+		defer serve(listener, endpoints(&ready, profiling), secure)()
 	}
 	if err := run(func() { ready.Store(true) }); ctx.Err() == nil {
 		return err
@@ -62,8 +68,12 @@ func serve(listener net.Listener, plain http.Handler, secure *Secure) (stop func
 	}
 }
 
-func endpoints(ready *atomic.Bool) http.Handler {
+func endpoints(ready *atomic.Bool, profiling bool) http.Handler {
 	mux := http.NewServeMux()
+	if profiling {
+		mux.HandleFunc("GET /debug/pprof/", onLoopback(pprof.Index))
+		mux.HandleFunc("GET /debug/pprof/profile", onLoopback(pprof.Profile))
+	}
 	mux.Handle("GET /metrics", legacyregistry.Handler())
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
@@ -72,4 +82,15 @@ func endpoints(ready *atomic.Bool) http.Handler {
 		}
 	})
 	return mux
+}
+
+// onLoopback keeps a handler to the machine or pod itself, which kubectl port-forward reaches.
+func onLoopback(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if peer, err := netip.ParseAddrPort(r.RemoteAddr); err != nil || !peer.Addr().IsLoopback() {
+			http.Error(w, "profiles are served on loopback only", http.StatusForbidden)
+			return
+		}
+		next(w, r)
+	}
 }

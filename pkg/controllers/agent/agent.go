@@ -97,7 +97,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	return process.Serve(ctx, options.Listen, nil, func(ready func()) error {
+	return process.Serve(ctx, options.Listen, nil, false, func(ready func()) error {
 		return join.Follow(ctx, kube, func(ctx context.Context, invitation registration.Invitation) error {
 			hub, identity, err := join.New(ctx, kube, invitation, options.CertificateLifetime)
 			if err != nil {

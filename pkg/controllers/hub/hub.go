@@ -36,6 +36,8 @@ type Options struct {
 	LeaderElect bool
 	// Listen is where to serve health, metrics and the conversion webhook, if anywhere.
 	Listen string
+	// Profiling adds /debug/pprof/ to Listen, for peers on loopback.
+	Profiling bool
 	// AdvertiseURL is how the API server reaches Listen. Without it, a hub that is InCluster is reached through its Service.
 	AdvertiseURL string
 	InCluster    bool
@@ -81,7 +83,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	hook := webhook.New(api, address)
-	return process.Serve(ctx, options.Listen, hook.Endpoint(), func(ready func()) (err error) {
+	return process.Serve(ctx, options.Listen, hook.Endpoint(), options.Profiling, func(ready func()) (err error) {
 		if options.Profile, err = setup.Resolve(ctx, api, options.Profile); err != nil {
 			return err
 		}

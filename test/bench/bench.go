@@ -1,0 +1,214 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/client-go/metadata"
+	addonclient "open-cluster-management.io/api/client/addon/clientset/versioned"
+	clusterclient "open-cluster-management.io/api/client/cluster/clientset/versioned"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+
+	"github.com/wheelwright-ocm/wheelwright/deploy"
+	"github.com/wheelwright-ocm/wheelwright/test/bench/fleet"
+	"github.com/wheelwright-ocm/wheelwright/test/sandbox"
+)
+
+// The placements that the benchmark decides itself.
+const (
+	everywhere  = "everywhere"
+	few         = "few"
+	fewClusters = 10
+)
+
+// bench is the set-up that all contenders share.
+type bench struct {
+	options
+	report *report
+
+	plane    *sandbox.ControlPlane
+	api      *sandbox.Cluster
+	addonAPI addonclient.Interface
+	cluster  clusterclient.Interface
+	names    metadata.Interface
+	fleet    *fleet.Fleet
+
+	hub    *sandbox.Program
+	others []*sandbox.Process
+	// otherAddresses are those that the other manager's commands were told to listen on.
+	otherAddresses []string
+	// manager is the processes of the contender that runs now.
+	manager []*sandbox.Process
+	// collector is Kubernetes' garbage collector, which runs during removals.
+	collector  *sandbox.Process
+	collecting bool
+	// used says that the API server has served a case.
+	used bool
+}
+
+type contest struct{ contender, name string }
+
+func (o options) contests() []contest {
+	var all []contest
+	for _, contender := range allContenders {
+		for _, name := range o.cases {
+			if slices.Contains(o.contenders, contender) {
+				all = append(all, contest{contender, name})
+			}
+		}
+	}
+	return all
+}
+
+func compareManagers(ctx context.Context, o options, dir string, r *report) (err error) {
+	b := &bench{options: o, report: r}
+	start := sandbox.StartControlPlane
+	if o.fsync {
+		start = sandbox.StartDurableControlPlane
+	}
+	if b.plane, err = start(ctx, dir); err != nil {
+		return err
+	}
+	defer b.plane.Stop()
+	if err := step("starting the API server", func() error { return b.startAPI(ctx) }); err != nil {
+		return err
+	}
+	if err := step(fmt.Sprintf("registering %d clusters", o.clusters), func() error { return b.register(ctx) }); err != nil {
+		return err
+	}
+	if err := b.grantRights(ctx); err != nil {
+		return err
+	}
+	if o.floor {
+		if err := b.runFloor(ctx); err != nil {
+			return fmt.Errorf("the floor: %w", err)
+		}
+	}
+	all := o.contests()
+	for i, c := range all {
+		if err := b.runCase(ctx, c, i == len(all)-1); err != nil {
+			return fmt.Errorf("%s, %s: %w", c.contender, c.name, err)
+		}
+	}
+	return nil
+}
+
+func (b *bench) startAPI(ctx context.Context) (err error) {
+	// Compaction would charge one case for the history of another.
+	flags := []string{"--etcd-compaction-interval=0", fmt.Sprint("--profiling=", b.profiles != "")}
+	if b.api, err = b.plane.StartCluster(ctx, "hub", sandbox.ClusterOptions{NoControllerManager: true, NoKubelet: true, APIServerFlags: flags}); err != nil {
+		return err
+	}
+	// The same config has already made clients without an error.
+	b.addonAPI, b.cluster, b.names = addonclient.NewForConfigOrDie(b.api.Config), clusterclient.NewForConfigOrDie(b.api.Config), metadata.NewForConfigOrDie(b.api.Config)
+	clusterCRDs := slices.DeleteFunc(deploy.Standalone(nil), func(o *unstructured.Unstructured) bool {
+		return !strings.HasSuffix(o.GetName(), "."+clusterv1.GroupName)
+	})
+	return deploy.Apply(ctx, b.api.Dynamic, append(deploy.HubRBAC(), clusterCRDs...)...)
+}
+
+// register comes before the hub's start, so that the hub need not take each cluster through its states.
+func (b *bench) register(ctx context.Context) (err error) {
+	var groups, names []string
+	if b.adminClusters {
+		groups = []string{user.SystemPrivilegedGroup}
+	}
+	if b.fleet, err = fleet.Register(ctx, b.api, b.clusters, slices.Contains(b.contenders, direct), groups...); err != nil {
+		return err
+	}
+	for _, c := range b.fleet.Clusters {
+		names = append(names, c.Name)
+	}
+	if err := place(ctx, b.cluster, everywhere, names); err != nil {
+		return err
+	}
+	return place(ctx, b.cluster, few, names[:min(fewClusters, len(names))])
+}
+
+// grantRights runs the hub until each cluster has the right that it is granted last.
+func (b *bench) grantRights(ctx context.Context) (err error) {
+	say("starting the hub, which grants the clusters their rights")
+	bindings := schema.GroupVersionResource{Group: "rbac.authorization.k8s.io", Version: "v1", Resource: "clusterrolebindings"}
+	before, err := b.count(ctx, bindings)
+	if err != nil {
+		return err
+	}
+	if b.hub, err = b.api.RunHub(ctx, "hub", "--profile=standalone", "--leader-elect=false", fmt.Sprint("--profiling=", b.profiles != "")); err != nil {
+		return err
+	}
+	b.manager = []*sandbox.Process{b.hub.Process}
+	if err := b.hub.WaitReady(ctx); err != nil {
+		return err
+	}
+	return b.waiter().until(ctx, time.Second, func(ctx context.Context) (string, error) {
+		now, err := b.count(ctx, bindings)
+		if missing := before + b.clusters - now; missing > 0 {
+			return fmt.Sprintf("the rights of %d clusters", missing), err
+		}
+		return "", err
+	})
+}
+
+// count is how many objects of a kind the hub has.
+func (b *bench) count(ctx context.Context, resource schema.GroupVersionResource) (int, error) {
+	list, err := b.names.Resource(resource).List(ctx, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return 0, err
+	}
+	if list.RemainingItemCount == nil {
+		return len(list.Items), nil
+	}
+	return len(list.Items) + int(*list.RemainingItemCount), nil
+}
+
+func (b *bench) waiter() waiter {
+	return waiter{b.stall, append([]*sandbox.Process{b.api.APIServer}, b.manager...)}
+}
+
+// enter gives a contender new processes, and an API server whose caches hold nothing of the case before.
+func (b *bench) enter(ctx context.Context, contender string) (leave func(), err error) {
+	setUp := func() error {
+		for _, p := range b.manager {
+			p.Kill()
+		}
+		if err := b.fleet.SetDelivery(ctx, contender == direct); err != nil {
+			return err
+		}
+		if b.used {
+			b.api.APIServer.Kill()
+			if err := b.api.APIServer.Start(); err != nil {
+				return err
+			}
+			if err := b.api.WaitReady(ctx); err != nil {
+				return err
+			}
+		}
+		b.used = true
+		if contender == other {
+			return b.startOther(ctx)
+		}
+		return b.startHub(ctx)
+	}
+	if err := step("starting the manager", setUp); err != nil {
+		return nil, err
+	}
+	err = step("connecting the clusters", func() (err error) {
+		leave, err = b.fleet.Start(ctx, b.readyAfter)
+		return err
+	})
+	return leave, err
+}
+
+func (b *bench) startHub(ctx context.Context) error {
+	if err := b.hub.Start(); err != nil {
+		return err
+	}
+	return b.hub.WaitReady(ctx)
+}
