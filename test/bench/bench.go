@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -67,6 +68,14 @@ func (o options) contests() []contest {
 	return all
 }
 
+// firstOfOurs is the delivery that the clusters are first set up for.
+func (o options) firstOfOurs() string {
+	if slices.Contains(o.contenders, direct) {
+		return direct
+	}
+	return work
+}
+
 func compareManagers(ctx context.Context, o options, dir string, r *report) (err error) {
 	b := &bench{options: o, report: r}
 	start := sandbox.StartControlPlane
@@ -120,7 +129,7 @@ func (b *bench) register(ctx context.Context) (err error) {
 	if b.adminClusters {
 		groups = []string{user.SystemPrivilegedGroup}
 	}
-	if b.fleet, err = fleet.Register(ctx, b.api, b.clusters, slices.Contains(b.contenders, direct), groups...); err != nil {
+	if b.fleet, err = fleet.Register(ctx, b.api, b.clusters, b.firstOfOurs() == direct, groups...); err != nil {
 		return err
 	}
 	for _, c := range b.fleet.Clusters {
@@ -132,28 +141,37 @@ func (b *bench) register(ctx context.Context) (err error) {
 	return place(ctx, b.cluster, few, names[:min(fewClusters, len(names))])
 }
 
-// grantRights runs the hub until each cluster has the right that it is granted last.
-func (b *bench) grantRights(ctx context.Context) (err error) {
-	say("starting the hub, which grants the clusters their rights")
-	bindings := schema.GroupVersionResource{Group: "rbac.authorization.k8s.io", Version: "v1", Resource: "clusterrolebindings"}
-	before, err := b.count(ctx, bindings)
+// grantRights runs a hub until each cluster has its rights. It runs as the admin, for whom the API server need not search
+// the growing number of bindings at each request.
+func (b *bench) grantRights(ctx context.Context) error {
+	say("granting the clusters their rights")
+	hub, err := b.api.RunHub(ctx, "hub-set-up", append(b.hubFlags(), "--kubeconfig="+b.api.Kubeconfig)...)
 	if err != nil {
 		return err
 	}
-	if b.hub, err = b.api.RunHub(ctx, "hub", "--profile=standalone", "--leader-elect=false", fmt.Sprint("--profiling=", b.profiles != "")); err != nil {
+	b.manager = []*sandbox.Process{hub.Process}
+	if err := hub.WaitReady(ctx); err != nil {
 		return err
 	}
-	b.manager = []*sandbox.Process{b.hub.Process}
-	if err := b.hub.WaitReady(ctx); err != nil {
-		return err
-	}
+	// A cluster's ClusterRoleBinding is the last of its rights. Counting all is cheap, and so comes first.
+	bindings := rbacv1.SchemeGroupVersion.WithResource("clusterrolebindings")
 	return b.waiter().until(ctx, time.Second, func(ctx context.Context) (string, error) {
-		now, err := b.count(ctx, bindings)
-		if missing := before + b.clusters - now; missing > 0 {
-			return fmt.Sprintf("the rights of %d clusters", missing), err
+		granted, err := b.count(ctx, bindings)
+		if err == nil && granted >= b.clusters {
+			var list *metav1.PartialObjectMetadataList
+			if list, err = b.names.Resource(bindings).List(ctx, metav1.ListOptions{LabelSelector: clusterv1.ClusterNameLabelKey}); err == nil {
+				granted = len(list.Items)
+			}
+		}
+		if granted < b.clusters {
+			return fmt.Sprintf("the rights of %d clusters", b.clusters-granted), err
 		}
 		return "", err
 	})
+}
+
+func (o options) hubFlags() []string {
+	return []string{"--profile=standalone", "--leader-elect=false", fmt.Sprint("--profiling=", o.profiles != "")}
 }
 
 // count is how many objects of a kind the hub has.
@@ -206,9 +224,15 @@ func (b *bench) enter(ctx context.Context, contender string) (leave func(), err 
 	return leave, err
 }
 
-func (b *bench) startHub(ctx context.Context) error {
-	if err := b.hub.Start(); err != nil {
+func (b *bench) startHub(ctx context.Context) (err error) {
+	if b.hub == nil {
+		b.hub, err = b.api.RunHub(ctx, "hub", b.hubFlags()...)
+	} else {
+		err = b.hub.Start()
+	}
+	if err != nil {
 		return err
 	}
+	b.manager = []*sandbox.Process{b.hub.Process}
 	return b.hub.WaitReady(ctx)
 }

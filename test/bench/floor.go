@@ -14,18 +14,18 @@ import (
 
 const floor = "floor"
 
-// runFloor has each cluster patch twice the status of a ManagedClusterAddOn that belongs to no addon, and that nobody
-// watches but the hub, which runs in order to convert.
+// runFloor has each cluster patch twice the status of a ManagedClusterAddOn that belongs to no addon. The hub runs in
+// order to convert.
 func (b *bench) runFloor(ctx context.Context) error {
-	b.used = true
-	err := step("preparing the floor", func() error {
+	leave, err := b.enter(ctx, b.firstOfOurs())
+	if err != nil {
+		return err
+	}
+	defer leave()
+	err = step("preparing the floor", func() error {
 		return b.fleet.Each(ctx, func(ctx context.Context, c *fleet.Cluster) error {
 			bare := &addonv1alpha1.ManagedClusterAddOn{ObjectMeta: metav1.ObjectMeta{Name: floor}}
-			if _, err := b.addonAPI.AddonV1alpha1().ManagedClusterAddOns(c.Name).Create(ctx, bare, metav1.CreateOptions{}); err != nil {
-				return err
-			}
-			// The cluster's connection is made here, as it is before any other measurement.
-			_, err := c.Addons.Get(ctx, floor, metav1.GetOptions{})
+			_, err := b.addonAPI.AddonV1alpha1().ManagedClusterAddOns(c.Name).Create(ctx, bare, metav1.CreateOptions{})
 			return err
 		})
 	})

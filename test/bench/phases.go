@@ -82,11 +82,15 @@ func (t *trial) rollWhile(ctx context.Context, phase string, writes int, meanwhi
 	})
 }
 
-// applied waits until so many clusters have the addon's latest release.
-func (t *trial) applied(ctx context.Context, a *addon, clusters int) error {
+// applied waits until the clusters have so many of these addons at their latest release.
+func (t *trial) applied(ctx context.Context, want int, addons ...*addon) error {
 	return t.waiter().until(ctx, pollInterval/5, func(context.Context) (string, error) {
-		if n := t.fleet.Ledger.Count(a.name, a.release()); n < clusters {
-			return fmt.Sprintf("%s, which %d of %d clusters have", a.template(), n, clusters), nil
+		have := 0
+		for _, a := range addons {
+			have += t.fleet.Ledger.Count(a.name, a.release())
+		}
+		if have < want {
+			return fmt.Sprintf("the clusters to apply the release: %d of %d", have, want), nil
 		}
 		return "", nil
 	})
@@ -94,10 +98,12 @@ func (t *trial) applied(ctx context.Context, a *addon, clusters int) error {
 
 // completed asks the API server only once the clusters are through, so that asking costs next to nothing.
 func (t *trial) completed(ctx context.Context, addons ...*addon) error {
+	all := 0
 	for _, a := range addons {
-		if err := t.applied(ctx, a, a.clusters); err != nil {
-			return err
-		}
+		all += a.clusters
+	}
+	if err := t.applied(ctx, all, addons...); err != nil {
+		return err
 	}
 	return forEach(ctx, addons, func(a *addon, ctx context.Context) error { return t.waiter().until(ctx, 2*pollInterval, a.incomplete) })
 }
@@ -113,14 +119,14 @@ func (t *trial) overtake(ctx context.Context, phase string) error {
 	}
 	return t.rollWhile(ctx, phase, 1, func() error {
 		busy := t.rolled[0]
-		if err := t.applied(ctx, busy, max(1, t.clusters/10)); err != nil {
+		if err := t.applied(ctx, max(1, t.clusters/10), busy); err != nil {
 			return err
 		}
 		start := time.Now()
 		if err := urgent.publish(ctx); err != nil {
 			return err
 		}
-		if err := t.applied(ctx, urgent, 1); err != nil {
+		if err := t.applied(ctx, 1, urgent); err != nil {
 			return err
 		}
 		t.report.observe(t.contest, fmt.Sprintf("seconds for a change to reach its first cluster, by when the other rollout had reached %d",

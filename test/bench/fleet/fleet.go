@@ -4,6 +4,7 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"strings"
 	"sync"
@@ -83,6 +84,7 @@ func (f *Fleet) Start(ctx context.Context, delay time.Duration) (stop func(), er
 			return err
 		}
 		running.Go(func() { run(runCtx) })
+		running.Go(func() { f.renewLease(runCtx, c, rand.N(leaseDuration)) })
 		for range watches {
 			select {
 			case <-c.watching:
@@ -95,9 +97,6 @@ func (f *Fleet) Start(ctx context.Context, delay time.Duration) (stop func(), er
 	if err != nil {
 		stop()
 		return nil, err
-	}
-	for i, c := range f.Clusters {
-		running.Go(func() { f.renewLease(runCtx, c, leaseDuration*time.Duration(i)/time.Duration(len(f.Clusters))) })
 	}
 	return stop, nil
 }
