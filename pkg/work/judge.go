@@ -34,6 +34,8 @@ type Finding struct {
 	verdicts []health.Verdict
 }
 
+func (f *Finding) recheckAfter(delay time.Duration) { f.Recheck = min(delay, cmp.Or(f.Recheck, delay)) }
+
 func waiting(about fmt.Stringer, what string) health.Verdict {
 	return health.Verdict{State: health.Progressing, Serving: true, Message: fmt.Sprintf("%s: %s", about, what)}
 }
@@ -47,11 +49,11 @@ func (p *Plan) Judge(live []*workv1.ManifestWork, age time.Duration) Finding {
 	f := Finding{Applied: true}
 	for _, part := range p.parts {
 		w := cmp.Or(named(live, part.name), &workv1.ManifestWork{})
-		without := p.toRerun(part, w)
+		replaced := p.nextRerun(part, w).positions
 		current := Current(w) && w.DeletionTimestamp == nil && w.Annotations[writtenAnnotation] == stamp(part.digest, w.Generation)
 		switch {
-		case len(without) > 0:
-			f.verdicts = append(f.verdicts, waiting(part.objects[without[0]].ref, "it is being replaced"))
+		case len(replaced) > 0:
+			f.verdicts = append(f.verdicts, waiting(part.objects[replaced[0]].ref, "it is being replaced"))
 		case w.DeletionTimestamp != nil:
 			f.verdicts = append(f.verdicts, waiting(workRef(part.name), "it is being deleted, and will be created again once it is gone"))
 		case !current:
@@ -61,7 +63,7 @@ func (p *Plan) Judge(live []*workv1.ManifestWork, age time.Duration) Finding {
 		for i, o := range part.objects {
 			m := cmp.Or(statusOf(w, o), &workv1.ManifestCondition{})
 			verdict := p.judgeObject(&f, o, m, age)
-			if !current || slices.Contains(without, i) {
+			if !current || slices.Contains(replaced, i) {
 				// All that the status can tell is whether the release before is still serving.
 				verdict = health.Verdict{Serving: verdict.Serving}
 			} else if obstacle := p.applyError(&f, o.ref, m); obstacle != "" {
@@ -119,7 +121,8 @@ func (p *Plan) judgeFeedback(f *Finding, o *object, values feedback, age time.Du
 			seconds = defaultProgressDeadline
 		}
 		if left := time.Duration(seconds)*time.Second - age; left > 0 {
-			without, f.Recheck = "Progressing", min(left, cmp.Or(f.Recheck, left))
+			without = "Progressing"
+			f.recheckAfter(left)
 		}
 	}
 	verdict := health.Judge(o.skeleton(values, without), nil)

@@ -146,6 +146,23 @@ func TestOnlyNewsIsReported(t *testing.T) {
 	}
 }
 
+func TestAReleaseThatWasReadyForAMomentFailsWhenItStaysDown(t *testing.T) {
+	var status addonv1alpha1.ManagedClusterAddOnStatus
+	start := time.Unix(1000, 0)
+	down := Finding{Applied: true, Report: admission.Report{Health: health.Verdict{State: health.Progressing, Message: "0/1 ready"}}}
+	after := func(wait time.Duration) string {
+		f := down
+		f.Escalate(&status, start.Add(wait))
+		return summary(f) + " " + f.Recheck.String()
+	}
+	down.WriteNews(&status, start)
+	same(t, "one that has never been ready", "progressing 0/1 ready 0s", after(time.Hour))
+	admission.Report{Health: ready}.Write(&status, start)
+	down.WriteNews(&status, start)
+	same(t, "at first", "progressing 0/1 ready 20s", after(10*time.Second))
+	same(t, "later", "failed 0/1 ready 0s", after(30*time.Second))
+}
+
 func TestAnAddonWithItsOwnManagerIsReadyOnlyWhenItsWorksAndItsManagerSaySo(t *testing.T) {
 	type addOn = addonv1alpha1.ManagedClusterAddOn
 	for want, change := range map[string]func(*addOn, *workv1.ManifestWork){

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/utils/ptr"
 	workv1 "open-cluster-management.io/api/work/v1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
@@ -121,14 +122,15 @@ func TestAWorkIsNotOrphanedWhileOneOfItsObjectsCannotBeApplied(t *testing.T) {
 }
 
 func TestAJobRunsAgainIfItHasFailedOrCannotTakeTheRelease(t *testing.T) {
+	again := []string{"CreateOnly", "absent", "ServerSideApply"}
 	for name, c := range map[string]struct {
 		status, refusal, agentSpec string
 		want                       []string
 	}{
-		"it succeeded":            {status: `{conditions: [{type: Complete, status: "True"}]}`, want: []string{"ns", "check"}},
-		"it failed":               {status: failedJob, want: []string{"ns"}},
-		"it cannot be changed":    {refusal: "spec.template: field is immutable", want: []string{"ns"}},
-		"it would not be deleted": {status: failedJob, agentSpec: "deleteOption: {propagationPolicy: Orphan}", want: []string{"ns", "check"}},
+		"it succeeded":            {status: `{conditions: [{type: Complete, status: "True"}]}`, want: []string{"ServerSideApply"}},
+		"it failed":               {status: failedJob, want: again},
+		"it cannot be changed":    {refusal: "spec.template: field is immutable", want: again},
+		"it would not be deleted": {status: failedJob, agentSpec: "deleteOption: {propagationPolicy: Orphan}", want: []string{"ServerSideApply"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			first := planOf(t, "r1", c.agentSpec, job)
@@ -138,11 +140,15 @@ func TestAJobRunsAgainIfItHasFailedOrCannotTakeTheRelease(t *testing.T) {
 				refuse(w, c.refusal)
 			}
 			p := planOf(t, "r2", c.agentSpec, job)
-			w = written(t, p, w)[0]
-			same(t, "the next work", c.want, namesIn(t, w))
-			same(t, "steps until that is applied", nil, opsOf(p.Steps(list(w))))
-			w = append(written(t, p, applied(t, w, nil)), w)[0]
-			same(t, "the last work", []string{"ns", "check"}, namesIn(t, w))
+			var got []string
+			for len(p.Steps(list(w))) > 0 && len(got) < 5 {
+				w = written(t, p, w)[0]
+				same(t, "steps until the work is applied", nil, opsOf(p.Steps(list(w))))
+				strategy := render.ConfigFor(w.Spec.ManifestConfigs, workv1.ResourceIdentifier{Group: "batch", Resource: "jobs", Namespace: "ns", Name: "check"}).UpdateStrategy
+				got = append(got, string(ptr.Deref(strategy, workv1.UpdateStrategy{Type: "absent"}).Type))
+				applied(t, w, nil)
+			}
+			same(t, "the Job in each work that is written", c.want, got)
 		})
 	}
 }

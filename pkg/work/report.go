@@ -16,6 +16,23 @@ import (
 // Waits says whether the finding is neither a success nor a failure.
 func (f Finding) Waits() bool { return f.ApplyError == "" && f.Health.State == health.Progressing }
 
+// downTime is how long a release that has been ready may be without a ready pod before it has failed.
+const downTime = 30 * time.Second
+
+// Escalate makes a failure of a release that was ready and then went down for good. A pod without a readiness probe is
+// ready for a moment before it crashes, and after that no feedback would ever show more than a wait.
+func (f *Finding) Escalate(status *addonv1alpha1.ManagedClusterAddOnStatus, now time.Time) {
+	available := meta.FindStatusCondition(status.Conditions, addonv1alpha1.ManagedClusterAddOnConditionAvailable)
+	if !f.Applied || !f.Waits() || f.Health.Serving || !admission.ReadOutcome(status).Completed || available == nil || available.Status != metav1.ConditionFalse {
+		return
+	}
+	if left := downTime - now.Sub(available.LastTransitionTime.Time); left > 0 {
+		f.recheckAfter(left)
+	} else {
+		f.Health.State = health.Failed
+	}
+}
+
 // WriteNews puts the finding into the status, unless it says too little that is new to be worth a write.
 func (f Finding) WriteNews(status *addonv1alpha1.ManagedClusterAddOnStatus, now time.Time) {
 	next := status.DeepCopy()

@@ -2,12 +2,10 @@ package work
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	workv1 "open-cluster-management.io/api/work/v1"
@@ -21,6 +19,15 @@ const writtenAnnotation = v1alpha1.GroupName + "/written"
 
 func stamp(digest string, generation int64) string {
 	return "v1 " + digest + " " + strconv.FormatInt(generation, 10)
+}
+
+// stampOf returns the digest that a work was written with, and whether it is still as it was written.
+func stampOf(w *workv1.ManifestWork) (digest string, intact bool) {
+	written := w.Annotations[writtenAnnotation]
+	if words := strings.Fields(written); len(words) == 3 {
+		digest = words[1]
+	}
+	return digest, written == stamp(digest, w.Generation)
 }
 
 // Op is a kind of step.
@@ -43,28 +50,27 @@ type Step struct {
 	Op   Op
 	Name string
 	// Live is nil if the work does not exist.
-	Live *workv1.ManifestWork
-	Keep Keep
-	// without are the positions of the objects that are left out for the klusterlet to delete, so that they run again.
-	without []int
+	Live  *workv1.ManifestWork
+	Keep  Keep
+	rerun rerun
 }
 
 // Reruns says whether the step begins to run Jobs or Pods again.
-func (s Step) Reruns() bool { return len(s.without) > 0 }
+func (s Step) Reruns() bool { return s.Op == Write && s.rerun.phase == taking }
 
 // Steps says what brings the live works closer to the plan. It is empty once they are as planned.
 func (p *Plan) Steps(live []*workv1.ManifestWork) []Step {
 	var steps []Step
 	for _, part := range p.parts {
 		w := named(live, part.name)
-		step := Step{Op: Write, Name: part.name, Live: w, without: p.toRerun(part, w)}
+		step := Step{Op: Write, Name: part.name, Live: w, rerun: p.nextRerun(part, w)}
 		switch {
 		case w != nil && w.DeletionTimestamp != nil:
 			step.Op = Wait
-		case len(step.without) == len(part.objects):
+		case step.rerun.phase == dropping && len(step.rerun.positions) == len(part.objects):
 			// OCM refuses a work that is empty.
 			step.Op = Delete
-		case w != nil && w.Annotations[writtenAnnotation] == stamp(part.digestWithout(step.without), w.Generation) && p.claims(w):
+		case w != nil && w.Annotations[writtenAnnotation] == stamp(step.rerun.digest(part), w.Generation) && p.claims(w):
 			continue
 		}
 		steps = append(steps, step)
@@ -112,41 +118,6 @@ func named(works []*workv1.ManifestWork, name string) *workv1.ManifestWork {
 	return nil
 }
 
-func (p *part) digestWithout(positions []int) string {
-	digest := []byte(p.digest)
-	for _, i := range positions {
-		digest = fmt.Appendf(digest, "-%d", i)
-	}
-	return string(digest)
-}
-
-// toRerun finds the Jobs and Pods that are left from an earlier admission and have failed, or cannot take this one.
-func (p *Plan) toRerun(part *part, w *workv1.ManifestWork) (positions []int) {
-	if w == nil {
-		return nil
-	}
-	for i, o := range part.objects {
-		if o.runsOnce() && p.reruns(o, statusOf(w, o)) {
-			positions = append(positions, i)
-		}
-	}
-	return positions
-}
-
-func (p *Plan) reruns(o *object, m *workv1.ManifestCondition) bool {
-	// A klusterlet does not delete what it has orphaned.
-	if m == nil || !o.runsOnce() || o.fixed || p.keeps(o) {
-		return false
-	}
-	f := feedback(m.StatusFeedbacks.Values)
-	if f.says(markProbe, o.mark) {
-		return false
-	}
-	applied := meta.FindStatusCondition(m.Conditions, workv1.ManifestApplied)
-	immutable := applied != nil && (strings.Contains(applied.Message, "field is immutable") || strings.Contains(applied.Message, "pod updates may not change"))
-	return immutable || f.says("Failed.status", "True") || f.says("status.phase", "Failed")
-}
-
 func statusOf(w *workv1.ManifestWork, o *object) *workv1.ManifestCondition {
 	for i, m := range w.Status.ResourceStatus.Manifests {
 		if r := refOf(m.ResourceMeta); r == o.ref || r == (ref{o.group, o.kind, "", o.name}) {
@@ -167,11 +138,16 @@ func (p *Plan) Work(step Step) (*workv1.ManifestWork, error) {
 	part := p.part(step.Name)
 	var objects []*object
 	for i, o := range part.objects {
-		if !slices.Contains(step.without, i) {
+		if !step.rerun.has(dropping, i) {
 			objects = append(objects, o)
 		}
 	}
 	w := &workv1.ManifestWork{Spec: p.spec(objects, part.spareConfigs)}
+	for i, o := range part.objects {
+		if step.rerun.has(taking, i) {
+			leaveAsItIs(&w.Spec, o.identifier())
+		}
+	}
 	if step.Live != nil {
 		step.Live.ObjectMeta.DeepCopyInto(&w.ObjectMeta)
 	}
@@ -179,7 +155,7 @@ func (p *Plan) Work(step Step) (*workv1.ManifestWork, error) {
 	if err != nil {
 		return nil, err
 	}
-	digest := part.digestWithout(step.without)
+	digest := step.rerun.digest(part)
 	written := stamp(digest, w.Generation+1)
 	if last := w.Annotations[writtenAnnotation]; last == written || last == stamp(digest, w.Generation) {
 		// The spec is the same, which the first of these learns from a write that did not raise the generation.
@@ -197,10 +173,9 @@ func (p *Plan) Work(step Step) (*workv1.ManifestWork, error) {
 // Adopts says whether the works are those that OCM's addon manager wrote for the planned configs.
 func (p *Plan) Adopts(live []*workv1.ManifestWork) bool {
 	return len(live) > 0 && !slices.ContainsFunc(live, func(w *workv1.ManifestWork) bool {
-		written := strings.Fields(w.Annotations[writtenAnnotation])
+		digest, intact := stampOf(w)
 		// OCM's manager may leave the annotation on a work that it takes back.
-		ours := len(written) == 3 && (written[2] == strconv.FormatInt(w.Generation, 10) ||
-			slices.ContainsFunc(p.parts, func(part *part) bool { return strings.HasPrefix(written[1], part.digest) }))
+		ours := intact || slices.ContainsFunc(p.parts, func(part *part) bool { return strings.HasPrefix(digest, part.digest) })
 		return ours || w.DeletionTimestamp != nil || !madeFrom(w, p.hashes)
 	})
 }

@@ -111,14 +111,24 @@ func (c *templateController) sync(ctx context.Context, key string) error {
 		finding.Health.Serving = meta.IsStatusConditionTrue(addon.Status.Conditions, addonv1alpha1.ManagedClusterAddOnConditionAvailable)
 	}
 	// What the works say of a cluster that is offline is out of date, and the hub's Available=Unknown is the truth.
-	if err = s.deploy.unlessFinal(err); !rollout.Online(cluster) || finding.Waits() && !c.overdue(s) {
-		return err
+	if err = s.deploy.unlessFinal(err); rollout.Online(cluster) {
+		err = errors.Join(err, c.report(ctx, s, addon, finding))
 	}
-	written, writeErr := c.installs.writeStatus(ctx, addon, func(next *status) { finding.WriteNews(next, time.Now()) })
-	if writeErr == nil && (written || !finding.Waits()) {
+	return err
+}
+
+func (c *templateController) report(ctx context.Context, s *state, addon *install, finding work.Finding) error {
+	if finding.Escalate(&addon.Status, time.Now()); finding.Recheck > 0 {
+		c.queue.QueueAfter(s.key, finding.Recheck)
+	}
+	if finding.Waits() && !c.overdue(s) {
+		return nil
+	}
+	written, err := c.installs.writeStatus(ctx, addon, func(next *status) { finding.WriteNews(next, time.Now()) })
+	if err == nil && (written || !finding.Waits()) {
 		s.quietSince = time.Time{}
 	}
-	return errors.Join(writeErr, err)
+	return err
 }
 
 // orders returns an addon's cluster and its admission, which is zero if the works are to be left alone.
@@ -152,9 +162,7 @@ func (c *templateController) deliver(ctx context.Context, s *state, addon *insta
 	}
 	live, _ = c.works.ofTemplate(addon)
 	finding := s.deploy.plan.Judge(live, time.Since(s.appliedAt))
-	if s.applying = !finding.Applied; finding.Recheck > 0 {
-		c.queue.QueueAfter(s.key, finding.Recheck)
-	}
+	s.applying = !finding.Applied
 	return finding, nil
 }
 
