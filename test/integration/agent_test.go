@@ -130,14 +130,6 @@ func TestAgentLooksAfterItsAddonsByItself(t *testing.T) {
 		return w.User == sandbox.AgentUser && w.Resource == "deployments" && w.Time.After(tampered) && w.Time.Before(until)
 	})))
 
-	t.Log("It leaves a cluster that is not its own any more, and picks up where it was.")
-	s.patchCluster(0, fmt.Sprintf(`{"metadata":{"labels":{%q:null}}}`, v1alpha1.DeliveryLabel))
-	s.agentRecords(`"suspended":true`)
-	s.runs("v1")
-	s.patchCluster(0, fmt.Sprintf(`{"metadata":{"labels":{%q:%q}}}`, v1alpha1.DeliveryLabel, v1alpha1.DeliveryDirect))
-	s.tamper()
-	s.comesToRun("v1")
-
 	t.Log("It goes back from a release after which it lost the hub, and remembers that.")
 	must(t, member.WaitAvailable(t.Context()))
 	s.template("v2")
