@@ -94,6 +94,10 @@ linters:
     presets:
       - comments
       - std-error-handling
+    rules:
+      # The controllers use v1alpha1, the storage version, where a registration has no other fields.
+      - linters: [staticcheck]
+        text: "SA1019: .* Will be replaced with type: kubeClient"
 
 formatters:
   enable:

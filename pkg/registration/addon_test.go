@@ -160,7 +160,7 @@ func TestALeaseIsJudgedByWhenItWasSeenRenewed(t *testing.T) {
 	const alive, stopped = metav1.ConditionTrue, metav1.ConditionFalse
 	// All times are minutes on the observer's clock.
 	type look struct {
-		at, renewTime time.Duration
+		at, renewTime int
 		want          metav1.ConditionStatus
 	}
 	wasStopped := metav1.Condition{Type: "Available", Status: stopped, Reason: addonv1alpha1.AddonAvailableReasonLeaseUpdateStopped}
@@ -178,8 +178,8 @@ func TestALeaseIsJudgedByWhenItWasSeenRenewed(t *testing.T) {
 		start := time.Now()
 		addon := &addonv1alpha1.ManagedClusterAddOn{Status: addonv1alpha1.ManagedClusterAddOnStatus{Conditions: []metav1.Condition{test.last}}}
 		for _, l := range test.looks {
-			lease := &coordinationv1.Lease{Spec: coordinationv1.LeaseSpec{RenewTime: &metav1.MicroTime{Time: start.Add(l.renewTime * time.Minute)}}}
-			if verdict, holdsFor := pulse.Judge(addon, lease, start.Add(l.at*time.Minute)); verdict.Status != l.want || (holdsFor > 0) != (l.want == alive) {
+			lease := &coordinationv1.Lease{Spec: coordinationv1.LeaseSpec{RenewTime: &metav1.MicroTime{Time: start.Add(time.Duration(l.renewTime) * time.Minute)}}}
+			if verdict, holdsFor := pulse.Judge(addon, lease, start.Add(time.Duration(l.at)*time.Minute)); verdict.Status != l.want || (holdsFor > 0) != (l.want == alive) {
 				t.Errorf("%s: at minute %d it is %s for %s, want %s", name, l.at, verdict.Status, holdsFor, l.want)
 			}
 		}

@@ -91,10 +91,10 @@ func (s *story) letHubBind() {
 }
 
 // secret waits for a Secret on a cluster that passes the checks.
-func (s *story) secret(cluster int, namespace, name string, checks ...func(*corev1.Secret) error) (secret *corev1.Secret) {
+func (s *story) secret(cluster int, name string, checks ...func(*corev1.Secret) error) (secret *corev1.Secret) {
 	s.Helper()
 	eventually(s.T, "Secret "+s.expand(name), func() (err error) {
-		secret, err = s.clusters[cluster].Kube.CoreV1().Secrets(namespace).Get(s.Context(), s.expand(name), metav1.GetOptions{})
+		secret, err = s.clusters[cluster].Kube.CoreV1().Secrets("default").Get(s.Context(), s.expand(name), metav1.GetOptions{})
 		for _, check := range checks {
 			if err == nil {
 				err = check(secret)
@@ -155,18 +155,20 @@ func (s *story) mayList(client kubernetes.Interface, may bool, namespaces ...str
 	}
 }
 
-func (s *story) requests(cluster int) []certificatesv1.CertificateSigningRequest {
+// requests returns those of the first cluster.
+func (s *story) requests() []certificatesv1.CertificateSigningRequest {
 	s.Helper()
 	list, err := hub.Kube.CertificatesV1().CertificateSigningRequests().List(s.Context(), metav1.ListOptions{
-		LabelSelector: "open-cluster-management.io/addon-name=" + s.name + ",open-cluster-management.io/cluster-name=" + s.clusters[cluster].Name,
+		LabelSelector: "open-cluster-management.io/addon-name=" + s.name + ",open-cluster-management.io/cluster-name=" + s.clusters[0].Name,
 	})
 	must(s.T, err)
 	return list.Items
 }
 
-func (s *story) patchStatus(cluster int, status string) {
+// patchStatus changes the first cluster's ManagedClusterAddOn.
+func (s *story) patchStatus(status string) {
 	s.Helper()
-	_, err := hub.Addons.AddonV1alpha1().ManagedClusterAddOns(s.clusters[cluster].Name).Patch(s.Context(), s.name, types.MergePatchType,
+	_, err := hub.Addons.AddonV1alpha1().ManagedClusterAddOns(s.clusters[0].Name).Patch(s.Context(), s.name, types.MergePatchType,
 		[]byte(s.expand(`{"status":`+status+`}`)), metav1.PatchOptions{}, "status")
 	must(s.T, err)
 }
@@ -202,7 +204,7 @@ func TestAnAddonHasItsOwnClustersRightsOnTheHubUntilItGoes(t *testing.T) {
 	s.letHubBind()
 	s.reports(0, "RegistrationApplied", "True/SetPermissionApplied")
 
-	secret := s.secret(0, "default", hubKubeconfig)
+	secret := s.secret(0, hubKubeconfig)
 	same(t, "the Secret's keys", []string{"cluster-name", "kubeconfig", "tls.crt", "tls.key"}, keysOf(secret))
 	addon := s.asAddon(secret)
 	s.mayList(addon, true, first, s.name)
@@ -210,25 +212,25 @@ func TestAnAddonHasItsOwnClustersRightsOnTheHubUntilItGoes(t *testing.T) {
 	s.mayList(addon, false, second)
 
 	must(t, s.clusters[0].Kube.CoreV1().Secrets("default").Delete(t.Context(), secret.Name, metav1.DeleteOptions{}))
-	same(t, "the Secret that came back", secret.Data, s.secret(0, "default", hubKubeconfig).Data)
+	same(t, "the Secret that came back", secret.Data, s.secret(0, hubKubeconfig).Data)
 
 	s.registers(kubeClient(inSharedNamespace))
 	s.bindingsComeTo(s.name, s.name)
 	s.mayList(addon, false, first)
-	same(t, "the number of requests", 1, len(s.requests(0)))
+	same(t, "the number of requests", 1, len(s.requests()))
 
 	s.deleteInstall(0)
 	s.bindingsComeTo(s.name)
 	s.mayList(addon, false, s.name)
 	s.credentialsComeTo(0)
 	eventually(t, "the addon's requests to go", func() error {
-		if n := len(s.requests(0)); n > 0 {
+		if n := len(s.requests()); n > 0 {
 			return fmt.Errorf("there are %d", n)
 		}
 		return nil
 	})
 	s.enable(0)
-	s.mayList(s.asAddon(s.secret(0, "default", hubKubeconfig)), true, s.name)
+	s.mayList(s.asAddon(s.secret(0, hubKubeconfig)), true, s.name)
 
 	s.run("detach")
 	s.bindingsComeTo()
@@ -240,12 +242,12 @@ func TestOnlyTheCertificateThatIsDueIsApprovedWhateverStatusSays(t *testing.T) {
 	s := newStory(t, "exactsubject", clusters[:1])
 	s.registers(kubeClient())
 	s.enableByHand()
-	s.secret(0, "default", hubKubeconfig)
+	s.secret(0, hubKubeconfig)
 	registrations := s.installOn(0).Status.Registrations
 	due := pkix.Name{CommonName: registrations[0].Subject.User, Organization: registrations[0].Subject.Groups}
 	same(t, "the user", "system:open-cluster-management:cluster:cluster1:addon:exactsubject:agent:exactsubject-agent", due.CommonName)
 
-	s.patchStatus(0, `{"registrations":[{"signerName":"kubernetes.io/kube-apiserver-client","subject":{"user":"someone","groups":["others"]}}]}`)
+	s.patchStatus(`{"registrations":[{"signerName":"kubernetes.io/kube-apiserver-client","subject":{"user":"someone","groups":["others"]}}]}`)
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(t, err)
 	ask := func(name, user, group string, subject pkix.Name) {
@@ -273,7 +275,7 @@ func TestOnlyTheCertificateThatIsDueIsApprovedWhateverStatusSays(t *testing.T) {
 	var approved []string
 	eventually(t, "an approval, and the registrations to be put right", func() error {
 		approved = nil
-		for _, csr := range s.requests(0) {
+		for _, csr := range s.requests() {
 			if name, mine := strings.CutPrefix(csr.Name, s.name+"-"); mine && len(csr.Status.Conditions) > 0 {
 				approved = append(approved, name)
 			}
@@ -331,14 +333,14 @@ func TestACustomSignersCertificateIsIssuedRenewedAndFollowsItsSubject(t *testing
 	s.grantHub("ca", `{apiGroups: [""], resources: [secrets], resourceNames: [ca], verbs: [get]}`)
 	s.reports(0, "RegistrationApplied", "False/SetPermissionFailed: the verbs approve and sign")
 	s.grantHub("signer", `{apiGroups: [certificates.k8s.io], resources: [signers], resourceNames: [example.com/metrics], verbs: [approve, sign]}`)
-	same(t, "the Secret's keys", []string{"cluster-name", "tls.crt", "tls.key"}, keysOf(s.secret(0, "default", name)))
+	same(t, "the Secret's keys", []string{"cluster-name", "tls.crt", "tls.key"}, keysOf(s.secret(0, name)))
 	s.reports(0, "RegistrationApplied", "True/SetPermissionApplied")
 
 	// No certificate outlives its CA, so this one's are soon renewed.
 	brief := s.signingCA(30 * time.Second)
 	s.registers(asUser("two"))
-	s.secret(0, "default", name, signedBy(brief, "CN=two,OU=edge,O=writers"))
-	s.secret(0, "default", name, signedBy(s.signingCA(time.Hour), "CN=two,OU=edge,O=writers"))
+	s.secret(0, name, signedBy(brief, "CN=two,OU=edge,O=writers"))
+	s.secret(0, name, signedBy(s.signingCA(time.Hour), "CN=two,OU=edge,O=writers"))
 
 	s.registers()
 	s.credentialsComeTo(0)
@@ -357,7 +359,7 @@ func TestAnAddonGetsATokenAndLosesItsRightsWhileItsClusterIsNotAccepted(t *testi
 	s.letHubBind()
 	s.registers(kubeClient(inOwnNamespace, inSharedNamespace))
 	s.enableByHand()
-	secret := s.secret(0, "default", hubKubeconfig)
+	secret := s.secret(0, hubKubeconfig)
 	same(t, "the Secret's keys", []string{"cluster-name", "kubeconfig", "token"}, keysOf(secret))
 	s.mayList(s.asAddon(secret), true, member.Name, s.name)
 	s.mayList(s.asAddon(secret), false, clusters[0].Name)
@@ -366,11 +368,11 @@ func TestAnAddonGetsATokenAndLosesItsRightsWhileItsClusterIsNotAccepted(t *testi
 	own := newStory(t, "tokenowned", s.clusters)
 	s.apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: tokenowned-agent, namespace: token-cluster}}")
 	own.enable(0)
-	own.patchStatus(0, `{"namespace":"default","registrations":[{"signerName":"kubernetes.io/kube-apiserver-client"}]}`)
+	own.patchStatus(`{"namespace":"default","registrations":[{"signerName":"kubernetes.io/kube-apiserver-client"}]}`)
 	own.reports(0, "TokenInfrastructureReady", "False/TokenInfrastructureApplyFailed: already exists")
 	must(t, hub.Kube.CoreV1().ServiceAccounts(member.Name).Delete(t.Context(), "tokenowned-agent", metav1.DeleteOptions{}))
-	own.mayList(own.asAddon(own.secret(0, "default", hubKubeconfig)), false, member.Name)
-	own.patchStatus(0, `{"namespace":"kube-public"}`)
+	own.mayList(own.asAddon(own.secret(0, hubKubeconfig)), false, member.Name)
+	own.patchStatus(`{"namespace":"kube-public"}`)
 	own.credentialsComeTo(0, "kube-public", "wheelwright-agent")
 	own.deleteInstall(0)
 	own.credentialsComeTo(0)
@@ -382,7 +384,7 @@ func TestAnAddonGetsATokenAndLosesItsRightsWhileItsClusterIsNotAccepted(t *testi
 		return listed(kubectl(t, hub, "get", "serviceaccounts,roles,rolebindings", "-n", member.Name, "-l", "addon.open-cluster-management.io/token-infrastructure", eachNamespace), nil)
 	})
 	s.patchCluster(0, `{"spec":{"hubAcceptsClient":true}}`)
-	s.mayList(s.asAddon(s.secret(0, "default", hubKubeconfig, func(now *corev1.Secret) error {
+	s.mayList(s.asAddon(s.secret(0, hubKubeconfig, func(now *corev1.Secret) error {
 		if slices.Equal(now.Data["token"], secret.Data["token"]) {
 			return errors.New("the token is that of the deleted ServiceAccount")
 		}
@@ -418,7 +420,7 @@ subjects: [{kind: Group, name: "system:open-cluster-management:addon:NAME"}]`, s
 
 	s.letHubBind()
 	s.mayList(onAnotherCluster, false, cluster, s.name)
-	s.mayList(s.asAddon(s.secret(0, "default", hubKubeconfig)), true, cluster, s.name)
+	s.mayList(s.asAddon(s.secret(0, hubKubeconfig)), true, cluster, s.name)
 }
 
 // This test stops the hub, so it does not run in parallel.
@@ -429,7 +431,7 @@ func TestRestartsCostNoRequestAndBindingsGoWithAnAddonThatWentMeanwhile(t *testi
 	s.registers(kubeClient(inSharedNamespace))
 	s.enableByHand()
 	for i := range s.clusters {
-		s.secret(i, "default", hubKubeconfig)
+		s.secret(i, hubKubeconfig)
 		s.reports(i, "Progressing", "False/Completed")
 	}
 	s.bindingsComeTo(s.name, s.name)
@@ -448,14 +450,14 @@ func TestRestartsCostNoRequestAndBindingsGoWithAnAddonThatWentMeanwhile(t *testi
 	must(t, s.clusters[0].Agent.Stop())
 	must(t, s.clusters[0].Kube.CoreV1().Secrets("default").Delete(t.Context(), s.expand(hubKubeconfig), metav1.DeleteOptions{}))
 	must(t, s.clusters[0].Agent.Start())
-	secret := s.secret(0, "default", hubKubeconfig)
+	secret := s.secret(0, hubKubeconfig)
 	s.clusters[0].Reconnect()
 	s.mayList(s.asAddon(secret), true, s.name)
 	same(t, "writes for the addon that stayed", nil, nilIfEmpty(s.installWrites(0, settled)))
 
-	s.patchStatus(0, `{"namespace":"kube-public"}`)
+	s.patchStatus(`{"namespace":"kube-public"}`)
 	s.credentialsComeTo(0, "kube-public", "wheelwright-agent")
-	same(t, "the number of requests", 1, len(s.requests(0)))
+	same(t, "the number of requests", 1, len(s.requests()))
 	// The addon that went without the hub's word still runs.
 	s.credentialsComeTo(1, "default", "wheelwright-agent")
 }
@@ -467,7 +469,7 @@ func TestAnAddonWithAManagerOfItsOwnIsAvailableWhileItRenewsItsLease(t *testing.
 		apply(t, s.clusters[0], s.expand(`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: NAME, namespace: default}, spec: {renewTime: "2001-01-01T`+clock+`:00.000000Z"}}`))
 	}
 	s.enable(0)
-	s.patchStatus(0, `{"namespace":"default"}`)
+	s.patchStatus(`{"namespace":"default"}`)
 	s.reports(0, "Available", "Unknown/ManagedClusterAddOnLeaseNotFound: default/NAME")
 	renewedAt("10:00")
 	s.reports(0, "Available", "False/ManagedClusterAddOnLeaseUpdateStopped")
