@@ -179,6 +179,16 @@ func TestACrashSoonAfterSuccessStopsTheRolloutButNotOneThatIsComplete(t *testing
 	f.equal([]v1alpha1.ClusterNote{{Cluster: "c0", State: "Degraded", Message: "cause"}}, f.in.Memory.Placements[0].Progress.Attention)
 }
 
+func TestAClusterThatLacksItsRightsOnTheHubKeepsItsSlot(t *testing.T) {
+	f := newFleet(t, 2, oneByOne)
+	f.settle()
+	registration := meta.FindStatusCondition(f.installs["c0"].Status.Conditions, addonv1alpha1.ManagedClusterAddOnRegistrationApplied)
+	registration.Status, registration.Message = metav1.ConditionFalse, "grant bind"
+	f.report(health.Ready, "c0")
+	f.has("template@v1", "nothing")
+	f.equal([]v1alpha1.ClusterNote{{Cluster: "c0", State: "InFlight", Message: "grant bind"}}, f.in.Memory.Placements[0].Progress.Attention)
+}
+
 func TestAnOfflineCanaryGivenByIndexDoesNotPassItsPlaceOn(t *testing.T) {
 	f := newFleet(t, 1, "{type: Progressive, progressive: {mandatoryDecisionGroups: [{groupIndex: 0}]}}")
 	f.in.Selections[0].GroupNames = []string{"canary", "production"}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
@@ -87,6 +88,11 @@ func (p *pass) progress(l *lane, m *member, a *admission.Admission) (State, stri
 	outcome := admission.ReadOutcome(&m.install.Status)
 	// What had succeeded when the rollout was complete is no longer on trial.
 	accepted := l.SettledAt != nil && !a.At.After(l.SettledAt.Time) && a.HealthySince.IsZero()
+	registration := meta.FindStatusCondition(m.install.Status.Conditions, addonv1alpha1.ManagedClusterAddOnRegistrationApplied)
+	if p.templated && registration != nil && registration.Status == metav1.ConditionFalse && outcome.State != health.Failed && !accepted {
+		// Pods can be ready without the rights on the hub that the release asks for.
+		outcome = admission.Outcome{State: health.Progressing, Message: registration.Message}
+	}
 	if outcome.Completed && (accepted || a.Soaked || l.strategy.Soak == 0) {
 		switch {
 		case !m.online:
