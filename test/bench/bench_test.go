@@ -59,7 +59,7 @@ func TestFlagsThatCannotRunAreRefused(t *testing.T) {
 		"--cases=large/all":  `not "large/all"`,
 		"--phases=rollback":  `not "rollback"`,
 		"--contenders=other": "needs --other-manager",
-		"--other-manager= ":  "is empty",
+		"--other-manager=":   "is empty",
 	} {
 		if _, err := parse([]string{flag}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want an error with %q", flag, err, want)

@@ -19,8 +19,8 @@ import (
 )
 
 var (
-	installsResource = addonv1alpha1.SchemeGroupVersion.WithResource("managedclusteraddons")
-	worksResource    = workv1.SchemeGroupVersion.WithResource("manifestworks")
+	installsResource = schema.GroupVersion(addonv1alpha1.GroupVersion).WithResource("managedclusteraddons")
+	worksResource    = schema.GroupVersion(workv1.GroupVersion).WithResource("manifestworks")
 )
 
 // trial is one contender's run through one case.
