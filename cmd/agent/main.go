@@ -36,5 +36,7 @@ func main() {
 	flags.StringVar(&options.Listen, "listen", "", "`HOST:PORT` for /healthz, /readyz and /metrics; without it they are not served")
 	flags.DurationVar(&options.CertificateLifetime, "certificate-lifetime", 0, "lifetime to ask for the cluster's and its addons' credentials, at least 10m; without it, the signer's own")
 	flags.StringVar(&options.AddonDriver, "addon-driver", registration.DriverCSR, "how addons get their credentials for the hub: `csr|token`")
+	flags.StringVar(&options.HubKubeconfig, "hub-kubeconfig", "", "run beside a klusterlet, with the credentials for the hub that it keeps in this `FILE`")
+	flags.StringVar(&options.ClusterName, "cluster-name", "", "the cluster's name on the hub; only with --hub-kubeconfig")
 	os.Exit(cli.Run(command))
 }

@@ -25,17 +25,6 @@ rules:
     resources: [events]
     verbs: [create, update, patch]
 ---
-# A snapshot's name cannot be guessed, so get without list or watch reaches only what a cluster's own addons name.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: wheelwright:snapshot-reader
-  namespace: wheelwright-snapshots
-rules:
-  - apiGroups: [""]
-    resources: [secrets]
-    verbs: [get]
----
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -3,7 +3,6 @@ package apply
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -125,8 +124,8 @@ func (a *Applier) holding(owner Owner) *holding {
 // Apply brings the cluster as near to the set as it can without waiting. It changes no object after one that fails or
 // waits, though it still repairs those, and it prunes only when all are applied.
 func (a *Applier) Apply(ctx context.Context, owner Owner, set Set) Outcome {
-	if len(set.Objects) > MaxObjects {
-		return Outcome{Err: &Error{Message: fmt.Sprintf("there are %d objects, over the limit of %d", len(set.Objects), MaxObjects)}}
+	if failure := set.check(); failure != nil {
+		return Outcome{Err: failure}
 	}
 	writer, err := a.clientFor(set.Executor)
 	if err != nil {

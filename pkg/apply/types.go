@@ -3,6 +3,7 @@
 package apply
 
 import (
+	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -61,6 +62,13 @@ type Set struct {
 	Plain bool
 	// Frozen only reads the objects, and prunes none.
 	Frozen bool
+}
+
+func (s Set) check() *Error {
+	if len(s.Objects) > MaxObjects {
+		return &Error{Message: fmt.Sprintf("there are %d objects, over the limit of %d", len(s.Objects), MaxObjects)}
+	}
+	return nil
 }
 
 // Ref identifies an object, whatever its version.

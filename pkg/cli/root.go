@@ -40,6 +40,7 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		newApproveCommand(e),
 		newRetryCommand(e),
 		newDetachCommand(e),
+		newAgentCommand(e),
 	)
 	return root
 }

@@ -25,10 +25,6 @@ const (
 // Bindings returns the RoleBindings that a template's registrations ask for, bound to the addon's token identity or
 // else to its Group. No part of a name but the last can hold a colon, so no two names collide.
 func (a AddOn) Bindings(specs []addonv1alpha1.RegistrationSpec, token bool) []*rbacv1.RoleBinding {
-	subject := group(a.Group())
-	if token {
-		subject = rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: a.Cluster, Name: a.ServiceAccount()}
-	}
 	var bindings []*rbacv1.RoleBinding
 	for _, spec := range specs {
 		if spec.Type != addonv1alpha1.RegistrationTypeKubeClient || spec.KubeClient == nil {
@@ -40,15 +36,26 @@ func (a AddOn) Bindings(specs []addonv1alpha1.RegistrationSpec, token bool) []*r
 			if slices.ContainsFunc(bindings, func(b *rbacv1.RoleBinding) bool { return b.Namespace == namespace && b.Name == name }) {
 				continue
 			}
-			labels := map[string]string{PermissionLabel: "true", clusterv1.ClusterNameLabelKey: a.Cluster, addonv1alpha1.AddonLabelKey: a.Name}
 			bindings = append(bindings, &rbacv1.RoleBinding{
-				ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: labels},
+				ObjectMeta: a.permission(namespace, name),
 				RoleRef:    role,
-				Subjects:   []rbacv1.Subject{subject},
+				Subjects:   []rbacv1.Subject{a.subject(token)},
 			})
 		}
 	}
 	return bindings
+}
+
+func (a AddOn) subject(token bool) rbacv1.Subject {
+	if token {
+		return rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: a.Cluster, Name: a.ServiceAccount()}
+	}
+	return group(a.Group())
+}
+
+func (a AddOn) permission(namespace, name string) metav1.ObjectMeta {
+	labels := map[string]string{PermissionLabel: "true", clusterv1.ClusterNameLabelKey: a.Cluster, addonv1alpha1.AddonLabelKey: a.Name}
+	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: labels}
 }
 
 func (a AddOn) scope(permission addonv1alpha1.HubPermissionConfig) (namespace string, role rbacv1.RoleRef) {

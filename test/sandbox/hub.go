@@ -72,6 +72,11 @@ func (c *Cluster) RunHub(ctx context.Context, name string, flags ...string) (*Pr
 	return c.runProgram(ctx, name, "hub", v1alpha1.SystemNamespace, hubAccount, flags)
 }
 
+// RunAgent runs bin/agent on this cluster as a service account of the agent's namespace. The name is that of its log.
+func (c *Cluster) RunAgent(ctx context.Context, name, account string, flags ...string) (*Program, error) {
+	return c.runProgram(ctx, name, "agent", v1alpha1.AgentNamespace, account, flags)
+}
+
 // runProgram runs one of bin/ against this cluster as a service account.
 func (c *Cluster) runProgram(ctx context.Context, name, binary, namespace, account string, flags []string) (*Program, error) {
 	config, err := c.ServiceAccountConfig(ctx, namespace, account)

@@ -48,7 +48,7 @@ func (m *Member) join(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	if m.Agent, err = m.runProgram(ctx, m.Name+"-agent", "agent", v1alpha1.AgentNamespace, agentAccount, options.AgentFlags); err != nil {
+	if m.Agent, err = m.RunAgent(ctx, m.Name+"-agent", agentAccount, options.AgentFlags...); err != nil {
 		return err
 	}
 	// Waiting here, and not in addonctl, reports at once an agent that cannot start.

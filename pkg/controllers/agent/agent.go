@@ -34,18 +34,17 @@ type Options struct {
 	Listen string
 	// CertificateLifetime is what to ask of the hub's signer. Zero leaves it to the signer.
 	CertificateLifetime time.Duration
-	// NoWorks leaves the cluster's ManifestWorks to a klusterlet.
-	NoWorks bool
 	// AddonDriver is how addons get their credentials for the hub: registration.DriverCSR or registration.DriverToken.
 	AddonDriver string
-	// NoAddonRegistration leaves addons' credentials, and the health that they show by a Lease, to a klusterlet.
-	NoAddonRegistration bool
+	// HubKubeconfig, with ClusterName, is for an agent that runs as an addon. It leaves joining, the lease, the
+	// cluster's status, addons' credentials and ManifestWorks to the klusterlet that maintains this file.
+	HubKubeconfig, ClusterName string
 }
 
 // runner works until its context ends.
 type runner interface{ Run(context.Context) }
 
-// controllers lists what the agent runs. None may need the hub in order to start: it may be unreachable, or not have
+// controllers lists what a joined agent runs. None may need the hub in order to start: it may be unreachable, or not have
 // accepted the cluster yet. A watch on the hub blocks until it can be served, and other requests fail.
 func controllers(invitation registration.Invitation, hub, cluster *rest.Config, options Options) ([]runner, error) {
 	clusterName := invitation.ClusterName
@@ -61,17 +60,6 @@ func controllers(invitation registration.Invitation, hub, cluster *rest.Config, 
 	if err != nil {
 		return nil, err
 	}
-	all := []runner{status, addons}
-	if !options.NoWorks {
-		works, err := work.New(clusterName, hub, applier)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, works)
-	}
-	if options.NoAddonRegistration {
-		return all, nil
-	}
 	address, err := invitation.HubAddress()
 	if err != nil {
 		return nil, err
@@ -80,7 +68,8 @@ func controllers(invitation registration.Invitation, hub, cluster *rest.Config, 
 		ClusterName: clusterName, Hub: address, Scope: invitation.ID, Driver: options.AddonDriver, Lifetime: options.CertificateLifetime,
 	}, hub, cluster, addons.Informer())
 	leases, leasesErr := addonlease.New(hub, cluster, addons.Informer())
-	return append(all, secrets, leases), errors.Join(secretsErr, leasesErr)
+	works, worksErr := work.New(clusterName, hub, applier)
+	return []runner{status, addons, secrets, leases, works}, errors.Join(secretsErr, leasesErr, worksErr)
 }
 
 // Run runs the agent on a cluster until the context ends.
@@ -88,8 +77,11 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	if d := options.CertificateLifetime; d != 0 && (d < certificate.MinLifetime || d > maxCertificateLifetime) {
 		return fmt.Errorf("the certificate lifetime must be from %s to %s, not %s", certificate.MinLifetime, maxCertificateLifetime, d)
 	}
-	if d := options.AddonDriver; !options.NoAddonRegistration && d != registration.DriverCSR && d != registration.DriverToken {
+	if d := options.AddonDriver; d != registration.DriverCSR && d != registration.DriverToken {
 		return fmt.Errorf("the addon driver must be %s or %s, not %q", registration.DriverCSR, registration.DriverToken, d)
+	}
+	if (options.HubKubeconfig == "") != (options.ClusterName == "") {
+		return errors.New("give both --hub-kubeconfig and --cluster-name, or neither")
 	}
 	cluster = rest.CopyConfig(cluster)
 	cluster.QPS = -1
@@ -98,6 +90,9 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 		return err
 	}
 	return process.Serve(ctx, options.Listen, nil, false, func(ready func()) error {
+		if options.HubKubeconfig != "" {
+			return runBesideKlusterlet(ctx, cluster, kube, options, ready)
+		}
 		return join.Follow(ctx, kube, func(ctx context.Context, invitation registration.Invitation) error {
 			hub, identity, err := join.New(ctx, kube, invitation, options.CertificateLifetime)
 			if err != nil {

@@ -99,3 +99,7 @@ func (m *memory) Remove(_ context.Context, owner apply.Owner) (string, error) {
 }
 
 func (*memory) Suspend(context.Context, apply.Owner) error { return nil }
+
+func (*memory) Expect(context.Context, apply.Owner, apply.Set) error { return nil }
+
+func (*memory) Yield(context.Context, apply.Owner, apply.Set) (string, error) { return "", nil }

@@ -20,6 +20,13 @@ const (
 	DeliveryLabel = GroupName + "/delivery"
 	// DeliveryDirect is the value of DeliveryLabel on a cluster that runs Wheelwright's agent.
 	DeliveryDirect = "direct"
+	// DeliveryWork, like any other value, keeps a cluster on ManifestWorks even if the agent's addon is there.
+	DeliveryWork = "work"
+	// HandedOverAnnotation is the hub's mark on a ManagedCluster whose direct delivery is to end with the agent's addon.
+	HandedOverAnnotation = GroupName + "/handed-over"
+
+	// AgentAddOn is the addon that runs the agent beside a klusterlet. It is always delivered by ManifestWorks.
+	AgentAddOn = "wheelwright-agent"
 )
 
 // Annotations that users set for the agent.

@@ -20,10 +20,12 @@ type Cluster interface {
 	// Forget drops all that is stored of an addon, and leaves whatever objects it still has.
 	Forget(ctx context.Context, addon string) error
 
-	// Apply, Remove and Suspend are those of apply.Applier.
+	// These are those of apply.Applier.
 	Apply(ctx context.Context, owner apply.Owner, set apply.Set) apply.Outcome
 	Remove(ctx context.Context, owner apply.Owner) (waitsFor string, err error)
 	Suspend(ctx context.Context, owner apply.Owner) error
+	Expect(ctx context.Context, owner apply.Owner, set apply.Set) error
+	Yield(ctx context.Context, owner apply.Owner, set apply.Set) (waitsFor string, err error)
 }
 
 func objectsOf(addon string) apply.Owner { return apply.Owner{Kind: "addon", Name: addon} }

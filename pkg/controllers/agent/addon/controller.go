@@ -23,6 +23,7 @@ import (
 	addoninformers "open-cluster-management.io/api/client/addon/informers/externalversions/addon/v1alpha1"
 	clusterclient "open-cluster-management.io/api/client/cluster/clientset/versioned"
 	clusterinformers "open-cluster-management.io/api/client/cluster/informers/externalversions/cluster/v1"
+	workclient "open-cluster-management.io/api/client/work/clientset/versioned"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
@@ -49,6 +50,7 @@ type Controller struct {
 	hubSnapshots   corev1client.SecretInterface
 	addons         cache.SharedIndexInformer
 	managedCluster cache.SharedIndexInformer
+	works          cache.SharedIndexInformer
 
 	mu     sync.Mutex
 	states map[string]*state
@@ -80,7 +82,8 @@ func New(clusterName string, hub *rest.Config, cluster Cluster) (*Controller, er
 	addons, addonsErr := addonclient.NewForConfigAndClient(hub, httpClient)
 	clusters, clustersErr := clusterclient.NewForConfigAndClient(hub, httpClient)
 	core, coreErr := corev1client.NewForConfigAndClient(hub, httpClient)
-	if err := errors.Join(addonsErr, clustersErr, coreErr); err != nil {
+	works, worksErr := workclient.NewForConfigAndClient(hub, httpClient)
+	if err := errors.Join(addonsErr, clustersErr, coreErr, worksErr); err != nil {
 		return nil, err
 	}
 	c := &Controller{
@@ -114,7 +117,7 @@ func New(clusterName string, hub *rest.Config, cluster Cluster) (*Controller, er
 			}
 		},
 	})
-	return c, errors.Join(addonsErr, clustersErr,
+	return c, errors.Join(addonsErr, clustersErr, c.watchWorks(works),
 		c.addons.SetTransform(controller.StripManagedFields), c.managedCluster.SetTransform(controller.StripManagedFields))
 }
 
@@ -141,13 +144,19 @@ func (c *Controller) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	running.Go(func() { c.addons.RunWithContext(ctx) })
 	running.Go(func() { c.managedCluster.RunWithContext(ctx) })
+	running.Go(func() { c.works.RunWithContext(ctx) })
 	running.Go(func() {
-		if cache.WaitForCacheSync(ctx.Done(), c.addons.HasSynced, c.managedCluster.HasSynced) {
+		if cache.WaitForCacheSync(ctx.Done(), c.HasSynced) {
 			wait.Until(c.queueAll, resyncPeriod, ctx.Done())
 		}
 	})
 	c.queue.Run(ctx)
 	running.Wait()
+}
+
+// HasSynced says whether the controller has read all that it needs of the hub.
+func (c *Controller) HasSynced() bool {
+	return c.addons.HasSynced() && c.managedCluster.HasSynced() && c.works.HasSynced()
 }
 
 func (c *Controller) queueAll() {

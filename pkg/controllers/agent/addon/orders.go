@@ -25,6 +25,7 @@ type orders struct {
 	// unreadable is set for an admission that this version cannot read.
 	unreadable error
 	removal    admission.Removal
+	move       move
 }
 
 func (o orders) release() Release {
@@ -32,13 +33,12 @@ func (o orders) release() Release {
 }
 
 func (c *Controller) ordersFor(s *state) orders {
-	if !c.addons.HasSynced() || !c.managedCluster.HasSynced() {
+	if !c.HasSynced() {
 		return orders{Settings: s.record.Settings}
 	}
-	return readOrders(
-		cached[*clusterv1.ManagedCluster](c.managedCluster, "", c.clusterName),
-		cached[*addonv1alpha1.ManagedClusterAddOn](c.addons, c.clusterName, s.name),
-		s.record.Settings)
+	cluster := cached[*clusterv1.ManagedCluster](c.managedCluster, "", c.clusterName)
+	addon := cached[*addonv1alpha1.ManagedClusterAddOn](c.addons, c.clusterName, s.name)
+	return besideWorks(readOrders(cluster, addon, s.record.Settings), cluster, addon, c.worksOf(s.name))
 }
 
 func cached[T any](informer cache.SharedIndexInformer, namespace, name string) T {

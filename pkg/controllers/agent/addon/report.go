@@ -46,7 +46,10 @@ func (c *Controller) report(ctx context.Context, s *state, addon *addonv1alpha1.
 	} else {
 		f.overdue = c.overdue(s)
 	}
-	return c.writeStatus(ctx, s, addon, func(next *status) { f.write(next, time.Now()) })
+	return c.writeStatus(ctx, s, addon, func(next *status) {
+		admission.EndHandover(next)
+		f.write(next, time.Now())
+	})
 }
 
 // overdue starts the clock on a wait if it is not running, and has the addon synced again when patience ends.

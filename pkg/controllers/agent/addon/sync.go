@@ -18,8 +18,15 @@ import (
 )
 
 func (c *Controller) sync(ctx context.Context, name string) error {
+	if name == v1alpha1.AgentAddOn {
+		// An agent that had broken itself could not be rolled back.
+		return nil
+	}
 	s := c.stateOf(name)
 	o := c.ordersFor(s)
+	if o.move != noMove {
+		return c.handOver(ctx, s, o)
+	}
 	if o.removal != "" {
 		return c.remove(ctx, s, o)
 	}
@@ -137,8 +144,7 @@ func (c *Controller) run(ctx context.Context, s *state) (health.Verdict, error) 
 	if err := c.load(ctx, s); err != nil {
 		return unknown, err
 	}
-	set := setOf(s.rendered)
-	set.Attempt = s.record.running().At.Format(time.RFC3339Nano)
+	set := s.set()
 	if left := time.Until(s.record.HoldDriftUntil); left > 0 {
 		set.HoldDrift = true
 		c.queue.QueueAfter(s.name, left)
@@ -151,6 +157,13 @@ func (c *Controller) run(ctx context.Context, s *state) (health.Verdict, error) 
 		return outcome.Health(), outcome.Err
 	}
 	return outcome.Health(), nil
+}
+
+// set is what the running release wants, once that is rendered.
+func (s *state) set() apply.Set {
+	set := setOf(s.rendered)
+	set.Attempt = s.record.running().At.Format(time.RFC3339Nano)
+	return set
 }
 
 func setOf(rendered *render.Result) apply.Set {

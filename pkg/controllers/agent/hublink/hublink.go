@@ -30,6 +30,8 @@ type Link struct {
 	host      string
 	transport http.RoundTripper
 	dialer    *connrotation.Dialer
+	// authenticated says that the transport has credentials of its own.
+	authenticated bool
 
 	mu          sync.Mutex
 	certificate *tls.Certificate
@@ -134,7 +136,7 @@ func (l *Link) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (l *Link) send(request *http.Request, certificate *tls.Certificate) (*http.Response, error) {
-	if certificate != nil {
+	if certificate != nil || l.authenticated {
 		return l.transport.RoundTrip(request)
 	}
 	if request.Body != nil {

@@ -51,6 +51,8 @@ type reconciler struct {
 
 	bindings, ocmBindings, tokenBindings kind[*rbacv1.RoleBinding]
 	tokenRoles                           kind[*rbacv1.Role]
+	clusterRoles                         kind[*rbacv1.ClusterRole]
+	clusterBindings                      kind[*rbacv1.ClusterRoleBinding]
 	accounts                             kind[*corev1.ServiceAccount]
 }
 
@@ -139,7 +141,7 @@ func (r *reconciler) register(ctx context.Context, id registration.AddOn, addon 
 	if tokenErr != nil && !isRefusal(tokenErr) {
 		return tokenErr
 	}
-	err = r.bindings.converge(ctx, id, id.Bindings(due.specs, token && tokenErr == nil)...)
+	err = r.grant(ctx, id, due.specs, token && tokenErr == nil)
 	if err = cmp.Or(err, tokenErr); err == nil && due.templated {
 		err = r.ocmBindings.converge(ctx, id)
 	}
@@ -179,7 +181,7 @@ func (r *reconciler) suspend(ctx context.Context, id registration.AddOn, addon *
 }
 
 func (r *reconciler) revoke(ctx context.Context, id registration.AddOn) error {
-	return errors.Join(r.bindings.converge(ctx, id), r.ocmBindings.converge(ctx, id), r.removeTokenIdentity(ctx, id))
+	return errors.Join(r.grant(ctx, id, nil, false), r.ocmBindings.converge(ctx, id), r.removeTokenIdentity(ctx, id))
 }
 
 func isRefusal(err error) bool {

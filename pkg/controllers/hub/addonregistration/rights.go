@@ -79,6 +79,18 @@ func (k kind[T]) ensure(ctx context.Context, want T) error {
 
 func (k kind[T]) cached(like T) T { return k.cache.Get(cache.MetaObjectToName(like).String()) }
 
+// grant leaves an addon with the rights that an admitted template's registrations earn it, and no others.
+func (r *reconciler) grant(ctx context.Context, id registration.AddOn, specs []addonv1alpha1.RegistrationSpec, token bool) error {
+	var agent registration.AgentRights
+	if registration.HasKubeClient(registration.Registrations(id.Certificates(specs))) {
+		agent = id.AgentRights(token)
+	}
+	return cmp.Or(
+		r.bindings.converge(ctx, id, append(id.Bindings(specs, token), agent.Bindings...)...),
+		r.clusterRoles.converge(ctx, id, agent.ClusterRoles...),
+		r.clusterBindings.converge(ctx, id, agent.ClusterRoleBindings...))
+}
+
 func explainBinding(binding *rbacv1.RoleBinding, err error) error {
 	what := fmt.Sprintf("%s %s in namespace %s", binding.RoleRef.Kind, binding.RoleRef.Name, binding.Namespace)
 	if apierrors.IsForbidden(err) && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {

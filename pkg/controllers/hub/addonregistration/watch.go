@@ -93,6 +93,21 @@ func (r *reconciler) watchRights() {
 		client: func(namespace string) writer[*rbacv1.Role] { return rbac.Roles(namespace) },
 		same:   func(a, b *rbacv1.Role) bool { return reflect.DeepEqual(a.Rules, b.Rules) },
 	}
+	clusterWide := r.api.ClusterKubeInformers.Rbac().V1()
+	r.clusterRoles = kind[*rbacv1.ClusterRole]{
+		cache:    watch[*rbacv1.ClusterRole](r, clusterWide.ClusterRoles().Informer(), byPermissionLabels),
+		client:   func(string) writer[*rbacv1.ClusterRole] { return rbac.ClusterRoles() },
+		same:     func(a, b *rbacv1.ClusterRole) bool { return reflect.DeepEqual(a.Rules, b.Rules) },
+		reserved: true,
+	}
+	r.clusterBindings = kind[*rbacv1.ClusterRoleBinding]{
+		cache:  watch[*rbacv1.ClusterRoleBinding](r, clusterWide.ClusterRoleBindings().Informer(), byPermissionLabels),
+		client: func(string) writer[*rbacv1.ClusterRoleBinding] { return rbac.ClusterRoleBindings() },
+		same: func(a, b *rbacv1.ClusterRoleBinding) bool {
+			return a.RoleRef == b.RoleRef && slices.Equal(a.Subjects, b.Subjects)
+		},
+		reserved: true,
+	}
 	r.accounts = kind[*corev1.ServiceAccount]{
 		cache:  watch[*corev1.ServiceAccount](r, labelled(core.RESTClient(), "serviceaccounts", token, &corev1.ServiceAccount{}), byTokenLabel),
 		client: func(namespace string) writer[*corev1.ServiceAccount] { return core.ServiceAccounts(namespace) },

@@ -30,15 +30,16 @@ type (
 )
 
 // ByWorks says whether a template addon reaches a cluster through ManifestWorks, rather than through Wheelwright's agent.
-func ByWorks(cluster *clusterv1.ManagedCluster, _ *addonv1alpha1.ManagedClusterAddOn) bool {
-	return cluster.Labels[v1alpha1.DeliveryLabel] != v1alpha1.DeliveryDirect
+// The agent's own addon always does, so that a broken agent can be rolled back.
+func ByWorks(cluster *clusterv1.ManagedCluster, addon *addonv1alpha1.ManagedClusterAddOn) bool {
+	return addon.Name == v1alpha1.AgentAddOn || cluster.Labels[v1alpha1.DeliveryLabel] != v1alpha1.DeliveryDirect
 }
 
-// New returns the controllers, which are keyed by a ManagedClusterAddOn's namespace and name.
+// New returns the controllers.
 func New(api *hubapi.API, configs *catalog.Catalog) []*controller.Controller {
 	informer := api.AddonInformers.Addon().V1alpha1().ManagedClusterAddOns().Informer()
 	i, w := installs{api, informer, recent.New[*install](informer)}, newWorks(api)
-	return []*controller.Controller{newTemplateController(api, configs, i, w), newProgressController(api, i, w)}
+	return []*controller.Controller{newTemplateController(api, configs, i, w), newProgressController(api, i, w), newLabelController(api, i)}
 }
 
 // installs reads ManagedClusterAddOns and reports on them.

@@ -51,6 +51,9 @@ func (c *templateController) remove(ctx context.Context, s *state, addon *instal
 func (c *templateController) dismantle(ctx context.Context, s *state, addon *install) (waitsFor string, err error) {
 	deploy, hooks := c.works.ofTemplate(addon)
 	all := slices.Concat(deploy, hooks)
+	if waitsFor := c.agentStillNeeded(addon); waitsFor != "" {
+		return waitsFor, nil
+	}
 	switch {
 	case s.Removal == admission.Detach:
 		return c.works.retire(ctx, all, everything)

@@ -95,6 +95,9 @@ func (c *templateController) sync(ctx context.Context, key string) error {
 
 	s := c.stateOf(key, addon, a)
 	defer s.trim()
+	if underWay, err := c.handOver(ctx, s, cluster, addon); underWay || err != nil {
+		return err
+	}
 	if removing {
 		return c.remove(ctx, s, addon)
 	}
@@ -137,7 +140,7 @@ func (c *templateController) orders(addon *install) (*clusterv1.ManagedCluster, 
 		return nil, admission.Admission{}
 	}
 	cluster := hubapi.Get[*clusterv1.ManagedCluster](c.clusters, addon.Namespace)
-	if cluster == nil || !ByWorks(cluster, addon) {
+	if cluster == nil || !ByWorks(cluster, addon) && !c.works.exist(addon) {
 		return cluster, admission.Admission{}
 	}
 	// A status with no seal, a forged one or a void one has no admission, whichever it is.

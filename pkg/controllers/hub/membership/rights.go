@@ -16,7 +16,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
 )
 
-// The roles that all clusters share, from deploy/hub/cluster-roles.yaml.
+// The roles that all clusters share, from deploy/hub.
 var (
 	namespaceRole = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "wheelwright:cluster"}
 	snapshotRole  = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: "wheelwright:snapshot-reader"}
