@@ -6,6 +6,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
@@ -44,10 +45,12 @@ type addonState struct {
 	addon *addonv1alpha1.ClusterManagementAddOn
 	// rollout is empty until the hub has seen the addon.
 	rollout v1alpha1.AddOnRolloutStatus
+	// standby is why the hub leaves all addons to OCM, if it does.
+	standby string
 }
 
-func newAddonState(addon *addonv1alpha1.ClusterManagementAddOn, rollout *v1alpha1.AddOnRollout) addonState {
-	s := addonState{addon: addon}
+func newAddonState(addon *addonv1alpha1.ClusterManagementAddOn, rollout *v1alpha1.AddOnRollout, standby string) addonState {
+	s := addonState{addon: addon, standby: standby}
 	if rollout != nil && metav1.IsControlledBy(rollout, addon) && !resolve.SelfManaged(addon) {
 		s.rollout = rollout.Status
 	}
@@ -68,11 +71,15 @@ func (a *addons) get(ctx context.Context, name string) (addonState, error) {
 	} else if err != nil {
 		return addonState{}, err
 	}
+	standby, err := a.standby(ctx)
+	if err != nil {
+		return addonState{}, err
+	}
 	rollout, err := a.own.AddOnRollouts().Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return newAddonState(addon, nil), nil
+		return newAddonState(addon, nil, standby), nil
 	}
-	return newAddonState(addon, rollout), err
+	return newAddonState(addon, rollout, standby), err
 }
 
 func (a *addons) list(ctx context.Context) ([]addonState, error) {
@@ -84,15 +91,32 @@ func (a *addons) list(ctx context.Context) ([]addonState, error) {
 	if err != nil {
 		return nil, err
 	}
+	standby, err := a.standby(ctx)
+	if err != nil {
+		return nil, err
+	}
 	byName := map[string]*v1alpha1.AddOnRollout{}
 	for i := range rollouts.Items {
 		byName[rollouts.Items[i].Name] = &rollouts.Items[i]
 	}
 	var states []addonState
 	for i := range all.Items {
-		states = append(states, newAddonState(&all.Items[i], byName[all.Items[i].Name]))
+		states = append(states, newAddonState(&all.Items[i], byName[all.Items[i].Name], standby))
 	}
 	return states, nil
+}
+
+// standby is empty, too, for someone who may read addons but nothing in the hub's namespace.
+func (a *addons) standby(ctx context.Context) (string, error) {
+	configMaps := a.dynamic.Resource(schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}).Namespace(v1alpha1.SystemNamespace)
+	notice, err := configMaps.Get(ctx, v1alpha1.StandbyConfigMap, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	message, _, err := unstructured.NestedString(notice.Object, "data", v1alpha1.StandbyMessageKey)
+	return message, err
 }
 
 // current is seen, and also looks for a config that was edited in place since the hub last looked.

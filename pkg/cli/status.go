@@ -34,11 +34,15 @@ type placementStatus struct {
 const (
 	phaseSelfManaged v1alpha1.Phase = "SelfManaged"
 	phasePending     v1alpha1.Phase = "Pending"
+	phaseStandby     v1alpha1.Phase = "Standby"
 )
 
 const notSeen = "the hub has not seen the latest change yet: if this lasts, check that it is running"
 
 func (s addonState) status() addonStatus {
+	if s.standby != "" {
+		return addonStatus{Name: s.addon.Name, Phase: phaseStandby, Message: s.standby, Placements: []placementStatus{}}
+	}
 	status := addonStatus{Name: s.addon.Name, Phase: s.rollout.Phase, Placements: []placementStatus{}}
 	switch ready := meta.FindStatusCondition(s.rollout.Conditions, v1alpha1.ConditionReady); {
 	case resolve.SelfManaged(s.addon):
@@ -124,6 +128,9 @@ func (e *env) printStatuses(statuses []addonStatus) error {
 	for _, s := range statuses {
 		if len(s.Placements) == 0 {
 			progress = append(progress, []string{s.Name, "-", string(s.Phase), "-", "-", "-", "-", "-"})
+		}
+		if s.Phase == phaseStandby {
+			explanations = []string{plain(s.Message)}
 		}
 		if s.Phase == phasePending || s.Phase == phaseSelfManaged {
 			explanations = append(explanations, s.Name+": "+s.Message)

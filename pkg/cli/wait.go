@@ -124,7 +124,7 @@ func (w *waiter) read(ctx context.Context) (addonStatus, error) {
 }
 
 func final(phase v1alpha1.Phase) bool {
-	return phase != phasePending && phase != v1alpha1.PhaseIdle && phase != v1alpha1.PhaseWaiting && phase != v1alpha1.PhaseProgressing
+	return phase != phasePending && phase != phaseStandby && phase != v1alpha1.PhaseIdle && phase != v1alpha1.PhaseWaiting && phase != v1alpha1.PhaseProgressing
 }
 
 func (w *waiter) say(subject, line string) {

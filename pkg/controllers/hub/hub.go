@@ -24,6 +24,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/membership"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/placement"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/setup"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/takeover"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/webhook"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/workexpiry"
 )
@@ -112,6 +113,21 @@ func lead(ctx context.Context, api *hubapi.API, hook *webhook.Webhook, options O
 	if err := setup.Install(ctx, api, options.Profile, hook.Conversion()); err != nil {
 		return err
 	}
+	if options.Profile == setup.Standalone {
+		return act(ctx, api, options, ready, hook.Trust())
+	}
+	return takeover.Run(ctx, api, ready, func(ctx context.Context) error {
+		// Caches that have stopped cannot start again.
+		fresh, err := hubapi.New(api.Config)
+		if err != nil {
+			return err
+		}
+		fresh.Keys = api.Keys
+		return act(ctx, fresh, options, ready)
+	})
+}
+
+func act(ctx context.Context, api *hubapi.API, options Options, ready func(), more ...*controller.Controller) error {
 	all, err := controllers(api, options)
 	if err != nil {
 		return err
@@ -119,7 +135,7 @@ func lead(ctx context.Context, api *hubapi.API, hook *webhook.Webhook, options O
 	api.Start(ctx)
 	klog.FromContext(ctx).Info("The hub is running", "profile", options.Profile)
 	ready()
-	controller.RunAll(ctx, append(all, hook.Trust())...)
+	controller.RunAll(ctx, append(all, more...)...)
 	<-ctx.Done()
 	return nil
 }

@@ -29,6 +29,13 @@ const (
 	AgentAddOn = "wheelwright-agent"
 )
 
+const (
+	// StandbyConfigMap in SystemNamespace exists while the hub leaves the addons to OCM's addon manager.
+	StandbyConfigMap = "wheelwright-standby"
+	// StandbyMessageKey is its one entry: text for people, which says why and what to do.
+	StandbyMessageKey = "message"
+)
+
 // Annotations that users set for the agent.
 const (
 	// SkipHooksAnnotation, "true" on a ManagedClusterAddOn, removes the addon without its pre-delete hooks.

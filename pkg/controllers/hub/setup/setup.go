@@ -6,9 +6,6 @@ import (
 	"fmt"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/wheelwright-ocm/wheelwright/deploy"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
@@ -41,20 +38,18 @@ func (p *Profile) Set(value string) error {
 	return fmt.Errorf("must be %s, %s or %s", Auto, Standalone, BesideOCM)
 }
 
-// Resolve turns Auto into one of the other two. It does not guess when it cannot look.
+// Resolve turns Auto into one of the other two, and refuses to take OCM's CRDs from it. It does not guess when it cannot look.
 func Resolve(ctx context.Context, api *hubapi.API, profile Profile) (Profile, error) {
-	if profile != Auto {
-		return profile, nil
-	}
-	clusterManagers := schema.GroupVersionResource{Group: "operator.open-cluster-management.io", Version: "v1", Resource: "clustermanagers"}
-	found, err := api.Metadata.Resource(clusterManagers).List(ctx, metav1.ListOptions{})
+	managers, err := api.ClusterManagers(ctx)
 	switch {
-	case apierrors.IsNotFound(err), err == nil && len(found.Items) == 0:
-		return Standalone, nil
 	case err != nil:
-		return "", fmt.Errorf("looking for OCM's ClusterManager to choose a profile: %w", err)
+		return "", err
+	case len(managers) > 0 && profile == Standalone:
+		return "", fmt.Errorf("this hub has OCM's ClusterManager %s, whose CRDs the %s profile would overwrite: use --profile=%s", managers[0].Name, Standalone, BesideOCM)
+	case len(managers) > 0 || profile == BesideOCM:
+		return BesideOCM, nil
 	}
-	return BesideOCM, nil
+	return Standalone, nil
 }
 
 // Namespaces creates the hub's namespaces. It comes before leader election, whose Lease is in one of them.
