@@ -59,6 +59,7 @@ linters:
           files:
             - "**/pkg/admission/**"
             - "**/pkg/health/**"
+            - "**/pkg/migration/**"
             - "**/pkg/placement/**"
             - "**/pkg/reload/**"
             - "**/pkg/render/**"

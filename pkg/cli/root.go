@@ -41,6 +41,7 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		newRetryCommand(e),
 		newDetachCommand(e),
 		newAgentCommand(e),
+		newMigrateCommand(e),
 	)
 	return root
 }
