@@ -150,6 +150,8 @@ func (p *Plan) applyError(f *Finding, r ref, m *workv1.ManifestCondition) string
 		return ""
 	}
 	cause, planned := strings.TrimPrefix(applied.Message, "Failed to apply manifest: "), p.index()
+	// Wheelwright's agent names the object itself.
+	cause = strings.TrimPrefix(cause, r.String()+": ")
 	namespace := missingNamespace.FindStringSubmatch(cause)
 	passes := passing.MatchString(cause) && !strings.Contains(cause, " is invalid: ") && !strings.Contains(cause, "denied the request") ||
 		namespace != nil && planned[ref{kind: namespaceKind.Kind, name: namespace[1]}].object != nil ||

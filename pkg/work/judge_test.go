@@ -98,6 +98,7 @@ func TestAnApplyErrorNamesItsObjectAndNoSecret(t *testing.T) {
 	}{
 		"invalid":                 {[]string{secret, deployment}, `"agent" is invalid: timeout: "hunter22"`, `error Deployment ns/agent: "agent" is invalid: timeout: "***"`},
 		"a Secret":                {[]string{secret}, "aHVudGVy", "error Secret ns/s: the klusterlet cannot apply it; the cause may quote the Secret, so it is only in the ManifestWork's status"},
+		"one that is named":       {[]string{deployment}, "Deployment ns/agent: refused", "error Deployment ns/agent: refused"},
 		"a busy cluster":          {[]string{deployment}, "etcdserver: leader changed", "progressing Deployment ns/agent: etcdserver: leader changed"},
 		"an unknown kind":         {[]string{widget}, "no matches for kind", "error Widget ns/w: no matches for kind"},
 		"a kind still to be made": {[]string{crd, widget}, "no matches for kind", "progressing Widget ns/w: no matches for kind"},

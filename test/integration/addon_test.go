@@ -69,7 +69,7 @@ func TestABrokenReleaseReachesExactlyOneCluster(t *testing.T) {
 		good := s.managementAddOn().Status.InstallProgressions[0].ConfigReferences[0].LastKnownGoodConfig
 
 		s.template("broken")
-		s.stops("Halted", s.clusters[0].Name, "Deployment NAME/agent: 0/2 ready, CrashLoopBackOff")
+		s.stops("Halted", s.clusters[0].Name, "Deployment NAME/agent: 0/2 ready, "+s.crashing())
 		s.runs("broken", "v1", "v1")
 		s.shows("NAME/all Halted 0/3", s.clusters[0].Name+" Failed Deployment NAME/agent")
 		s.progression(0, "Progressing", "True/Progressing: selected clusters 3. configured addons 0/3 progressing..., 1 failed 0 timeout.")

@@ -17,6 +17,8 @@ var (
 	fleet    *sandbox.Sandbox
 	hub      *sandbox.Hub
 	clusters []*sandbox.Member // cluster1, cluster2 and cluster3
+	// workClusters are cluster4, cluster5 and cluster6, which get their addons as ManifestWorks.
+	workClusters []*sandbox.Member
 )
 
 func TestMain(m *testing.M) {
@@ -36,15 +38,21 @@ func runTests(m *testing.M) error {
 		return err
 	}
 	// Without an election, a hub that a test has killed is back at work without waiting for its old Lease to run out.
-	options := sandbox.Options{Dir: dir, Clusters: 3, Audit: true, HubFlags: []string{"--leader-elect=false", "--snapshot-grace=10s"}}
+	options := sandbox.Options{Dir: dir, Clusters: 6, Audit: true, HubFlags: []string{"--leader-elect=false", "--snapshot-grace=10s"}}
 	if fleet, err = sandbox.Start(ctx, options); err != nil {
 		return err
 	}
-	hub, clusters = fleet.Hub, fleet.Clusters
+	hub, clusters, workClusters = fleet.Hub, fleet.Clusters[:3:3], fleet.Clusters[3:]
+	for _, cluster := range workClusters {
+		if err := cluster.UseWorks(ctx); err != nil {
+			fleet.Stop()
+			return err
+		}
+	}
 
 	code := m.Run()
 	crashed := hub.Manager.Err()
-	for _, cluster := range clusters {
+	for _, cluster := range fleet.Clusters {
 		crashed = errors.Join(crashed, cluster.Agent.Err())
 	}
 	fleet.Stop()

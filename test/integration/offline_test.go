@@ -6,27 +6,37 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/test/sandbox"
 )
 
-// One outage serves three addons, because it takes five leases for the hub to notice one.
+// One outage serves four addons, because it takes five leases for the hub to notice one.
 func TestAnOutageFailsAClusterOnTrialAndCostsOneThatWaitsNothing(t *testing.T) {
 	t.Parallel()
-	away := addCluster(t, "away")
-	soaking := newStory(t, "offline-soaking", []*sandbox.Member{away, clusters[0]})
-	waiting := newStory(t, "offline-waiting", []*sandbox.Member{clusters[0], away, clusters[1]})
-	canary := newStory(t, "offline-canary", []*sandbox.Member{away, clusters[0]})
+	eachDelivery(t, sufferAnOutage)
+}
+
+func sufferAnOutage(t *testing.T, suffix string, members []*sandbox.Member) {
+	t.Parallel()
+	away := addCluster(t, "away"+suffix)
+	if members[0].ByWorks {
+		must(t, away.UseWorks(t.Context()))
+	}
+	soaking := newStory(t, "offline-soaking"+suffix, []*sandbox.Member{away, members[0]})
+	waiting := newStory(t, "offline-waiting"+suffix, []*sandbox.Member{members[0], away, members[1]})
+	canary := newStory(t, "offline-canary"+suffix, []*sandbox.Member{away, members[0]})
 	soaking.install(on("all"))
 	waiting.install(on("all", oneByOne))
+	idle := newStory(t, "offline-idle"+suffix, []*sandbox.Member{away})
+	idle.install(on("all"))
 	canary.install(on("all", canaryFirst("")))
 	soaking.addon(on("all", "rolloutStrategy: {type: Progressive, progressive: {maxConcurrency: 1, minSuccessTime: 1h}}"))
 	soaking.template("v2")
-	soaking.shows("away Soaking it soaks until")
+	soaking.shows(away.Name + " Soaking it soaks until")
 
 	away.CutOff()
 	// The soak is now shorter than the time that it takes to notice the outage, and still must not pass.
 	soaking.addon(on("all", "rolloutStrategy: {type: Progressive, progressive: {maxConcurrency: 1, minSuccessTime: 10s}}"))
-	soaking.stops("cluster away failed (it went offline after it was admitted)")
+	soaking.stops("cluster " + away.Name + " failed (it went offline after it was admitted)")
 	soaking.runs("v2", "v1")
 
-	waiting.shows("away Offline")
+	waiting.shows(away.Name + " Offline")
 	waiting.template("v2")
 	waiting.completes()
 	waiting.runs("v2", "v1", "v2")
@@ -35,7 +45,9 @@ func TestAnOutageFailsAClusterOnTrialAndCostsOneThatWaitsNothing(t *testing.T) {
 	canary.shows(`mandatory group "canary" has no cluster that is online`)
 	canary.runs("v1", "v1")
 
+	idle.reports(0, "Available", "Unknown/ManagedClusterLeaseUpdateStopped")
 	away.Reconnect()
+	idle.reports(0, "Available", "True/ProbeAvailable")
 	waiting.comesToRun("v2", "v2", "v2")
 	canary.comesToRun("v2", "v2")
 	soaking.comesToRun("v2", "v2")

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/wheelwright-ocm/wheelwright/test/sandbox"
 )
 
 func TestARollbackUndoesAnInPlaceEditUntilItIsRetriedOrChanged(t *testing.T) {
@@ -15,7 +17,7 @@ func TestARollbackUndoesAnInPlaceEditUntilItIsRetriedOrChanged(t *testing.T) {
 		s.policy("{onFailure: Rollback}")
 		s.install(on("all", "rolloutStrategy: {type: Progressive, progressive: {maxConcurrency: 1, maxFailures: 1}}"))
 		s.template("broken")
-		s.stops("last known good release", "CrashLoopBackOff")
+		s.stops("last known good release", s.crashing())
 		s.shows("RolledBack 3/3")
 		s.runs("v1", "v1", "v1")
 		s.progression(0, "Stalled", "True/RolledBack: addonctl retry NAME")
@@ -50,7 +52,11 @@ func TestAPausedAddonTakesNoReleaseUntilItIsResumed(t *testing.T) {
 
 // This test stops every addon, so it does not run in parallel.
 func TestPausingTheFleetFreezesUpgradesAndRemovals(t *testing.T) {
-	s := newStory(t, "freeze", clusters[:2])
+	eachDelivery(t, pauseTheFleet)
+}
+
+func pauseTheFleet(t *testing.T, suffix string, members []*sandbox.Member) {
+	s := newStory(t, "freeze"+suffix, members[:2])
 	s.install(on("all"))
 	same(t, "pause --all", "the fleet is paused\n", addonctl(t, "pause", "--all").stdout)
 	s.template("v2")

@@ -129,7 +129,10 @@ func TestAChangedClusterLabelIsPacedLikeAnyRelease(t *testing.T) {
 		s.runs("v1", "v1", "v1")
 
 		setVersion("broken")
-		s.stops("Halted")
+		s.shows(s.clusters[0].Name, "Deployment NAME/agent: 0/2 ready")
+		if !s.byWorks() {
+			s.stops("Halted")
+		}
 		s.runs("broken", "v1", "v1")
 	})
 }

@@ -27,11 +27,31 @@ type story struct {
 	clusters []*sandbox.Member
 }
 
-// onEachDelivery tells the story on three clusters.
+// onEachDelivery tells the story on three clusters of each delivery, beside other tests.
 func onEachDelivery(t *testing.T, name string, tell func(s *story)) {
 	t.Helper()
 	t.Parallel()
-	tell(newStory(t, name, clusters))
+	eachDelivery(t, func(t *testing.T, suffix string, members []*sandbox.Member) {
+		t.Parallel()
+		tell(newStory(t, name+suffix, members))
+	})
+}
+
+// eachDelivery runs a subtest for each delivery, with its clusters and a suffix for its names.
+func eachDelivery(t *testing.T, test func(t *testing.T, suffix string, members []*sandbox.Member)) {
+	t.Helper()
+	t.Run("direct", func(t *testing.T) { test(t, "", clusters) })
+	t.Run("work", func(t *testing.T) { test(t, "-work", workClusters) })
+}
+
+func (s *story) byWorks() bool { return s.clusters[0].ByWorks }
+
+// crashing is what a report says of pods that crash. A work's feedback shows no pods, only the deadline that they miss.
+func (s *story) crashing() string {
+	if s.byWorks() {
+		return "ProgressDeadlineExceeded"
+	}
+	return "CrashLoopBackOff"
 }
 
 // newStory labels the first cluster "canary" and the others "rest", and makes the placements "all", "canary" and "rest".
@@ -103,6 +123,10 @@ func (s *story) template(image string, more ...string) {
 
 func (s *story) namedTemplate(name, image string, more ...string) {
 	s.Helper()
+	deadline := 600
+	if s.byWorks() && strings.Contains(image, "broken") {
+		deadline = 3
+	}
 	s.apply(fmt.Sprintf(`
 apiVersion: addon.open-cluster-management.io/v1alpha1
 kind: AddOnTemplate
@@ -118,12 +142,13 @@ spec:
           metadata: {name: agent, namespace: NAME}
           spec:
             replicas: 2
+            progressDeadlineSeconds: %d
             selector: {matchLabels: {app: agent}}
             template:
               metadata: {labels: {app: agent}}
               spec:
                 containers: [{name: agent, image: %q}]
-        %s`, name, image, strings.Join(more, "\n        ")))
+        %s`, name, deadline, image, strings.Join(more, "\n        ")))
 }
 
 // Rollout strategies, as they stand in a placement of an addon.

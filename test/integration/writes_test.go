@@ -10,17 +10,23 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/test/sandbox"
 )
 
-// installWrites are all requests by the hub, or the cluster, to write anything of the addon in that cluster's namespace.
+// installWrites are all requests by the hub, or the cluster, to write anything of the addon in that cluster's namespace,
+// other than those of the cluster to its works.
 func (s *story) installWrites(cluster int, since time.Time) []sandbox.Write {
 	s.Helper()
 	return writes(s.T, hub, func(w sandbox.Write) bool {
-		return w.Namespace == s.clusters[cluster].Name && w.Name == s.name && w.Time.After(since)
+		toWork := w.Resource == "manifestworks" && w.User == sandbox.HubUser && strings.HasPrefix(w.Name, "addon-"+s.name+"-")
+		return w.Namespace == s.clusters[cluster].Name && (w.Name == s.name || toWork) && w.Time.After(since)
 	})
 }
 
 // This test has the hub to itself, so it does not run in parallel.
 func TestAClusterCostsFourWritesToInstallThreeToUpgradeAndNoneOnceSettled(t *testing.T) {
-	s := newStory(t, "writes", clusters)
+	eachDelivery(t, countWrites)
+}
+
+func countWrites(t *testing.T, suffix string, members []*sandbox.Member) {
+	s := newStory(t, "writes"+suffix, members)
 	for _, step := range []struct {
 		what string
 		do   func()

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
@@ -22,6 +23,8 @@ type Member struct {
 	*Cluster
 	// Agent is bin/agent.
 	Agent *Program
+	// ByWorks says that UseWorks has been called.
+	ByWorks bool
 
 	hub  *Hub
 	link *link
@@ -89,6 +92,14 @@ func (m *Member) WaitAvailable(ctx context.Context) error {
 
 func (m *Member) managedCluster(ctx context.Context) (*clusterv1.ManagedCluster, error) {
 	return m.hub.Clusters.ClusterV1().ManagedClusters().Get(ctx, m.Name, metav1.GetOptions{})
+}
+
+// UseWorks has addons reach the cluster as ManifestWorks, which its agent then runs as a klusterlet would.
+func (m *Member) UseWorks(ctx context.Context) error {
+	patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:null}}}`, v1alpha1.DeliveryLabel)
+	_, err := m.hub.Clusters.ClusterV1().ManagedClusters().Patch(ctx, m.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	m.ByWorks = err == nil
+	return err
 }
 
 // CutOff closes the agent's connections to the hub, and each new one until Reconnect. The agent still reaches its own cluster.
