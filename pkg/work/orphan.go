@@ -24,7 +24,7 @@ func untouched(w *workv1.ManifestWork) bool {
 // Orphaned says whether the klusterlet has let go of the objects to keep, which it does only on applying each again.
 // They then survive their removal from the work, and its deletion, at this resourceVersion.
 func Orphaned(w *workv1.ManifestWork, keep Keep) bool {
-	if keep == nil && !untouched(w) && !(Current(w) && orphansAll(w.Spec.DeleteOption)) {
+	if keep == nil && !untouched(w) && (!Current(w) || !orphansAll(w.Spec.DeleteOption)) {
 		return false
 	}
 	return !slices.ContainsFunc(toKeep(w, keep), func(m workv1.ManifestCondition) bool {

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	workv1 "open-cluster-management.io/api/work/v1"
 
@@ -75,7 +76,7 @@ func Hooks(addon *addonv1alpha1.ManagedClusterAddOn, a admission.Admission, resu
 func newPlan(addon *addonv1alpha1.ManagedClusterAddOn, result *render.Result) *Plan {
 	p := &Plan{
 		addon:    addon.Name,
-		owner:    *metav1.NewControllerRef(addon, addonv1alpha1.SchemeGroupVersion.WithKind("ManagedClusterAddOn")),
+		owner:    *metav1.NewControllerRef(addon, schema.GroupVersion(addonv1alpha1.GroupVersion).WithKind("ManagedClusterAddOn")),
 		hashes:   configHashes(addon),
 		executor: result.Executor,
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	workv1 "open-cluster-management.io/api/work/v1"
@@ -176,7 +177,7 @@ const manifestApplied = `{"type": "ManifestApplied", "status": "True", "reason":
 func TestOCMsWorkIsAdoptedAsItIsAndRewrittenAtTheNextRelease(t *testing.T) {
 	s := onWorks(t, "work-adopted", 2)
 	s.template("v1")
-	template, err := hub.Dynamic.Resource(addonv1alpha1.SchemeGroupVersion.WithResource("addontemplates")).Get(t.Context(), s.name, metav1.GetOptions{})
+	template, err := hub.Dynamic.Resource(schema.GroupVersion(addonv1alpha1.GroupVersion).WithResource("addontemplates")).Get(t.Context(), s.name, metav1.GetOptions{})
 	must(t, err)
 	_, hash, err := resolve.Content(template)
 	must(t, err)

@@ -233,10 +233,10 @@ func (c *templateController) plan(ctx context.Context, s *state, addon *install,
 
 // unlessFinal drops the error that only another admission can mend, so that it is not retried.
 func (m *memo) unlessFinal(err error) error {
-	if m.refusal != nil {
-		return nil
+	if m.refusal == nil {
+		return err
 	}
-	return err
+	return nil
 }
 
 func (s *state) trim() {
