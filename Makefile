@@ -2,7 +2,7 @@
 .PHONY: build controlplane sandbox test demo bench generate lint verify
 
 # Integration tests mostly wait, so far more of them can run at once than there are cores.
-PARALLEL ?= 32
+PARALLEL ?= 10
 
 build:
 	go build -o bin/ ./cmd/...
