@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 
@@ -66,6 +67,9 @@ type object struct {
 	// spec has those fields of the manifest's spec that judging needs and feedback cannot give.
 	spec map[string]any
 
+	// sum tells whether another addon wants the same of it.
+	sum uint32
+
 	raw    []byte
 	config *workv1.ManifestConfigOption
 }
@@ -104,6 +108,7 @@ func newObject(manifest *unstructured.Unstructured, kind resource, configs []wor
 	}
 	var err error
 	o.raw, err = o.encode(manifest)
+	o.sum = crc32.ChecksumIEEE(o.raw)
 	return o, err
 }
 

@@ -78,27 +78,6 @@ func TestAgentSaysWhyAHookFailsAndSkipsItWhenAsked(t *testing.T) {
 	s.runs("")
 }
 
-func TestAgentRefusesTheLaterOfTwoAddonsAnObjectUntilTheFirstLetsGo(t *testing.T) {
-	t.Parallel()
-	holder, late := newStory(t, "holder", clusters[2:]), newStory(t, "latecomer", clusters[2:])
-	const settings = `- {apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: holder}, data: {by: NAME}}`
-	holder.template("v1", settings)
-	holder.addon(on("all"))
-	holder.completes()
-	late.template("v1", settings)
-	late.addon(on("all"))
-	late.stops("ConfigMap holder/settings: addon holder holds it")
-	late.runs("")
-
-	holder.template("v2")
-	late.reports(0, "Progressing", "False/Completed")
-	holder.deleteAddon()
-	holder.isGoneFrom(0)
-	kept, err := late.clusters[0].Kube.CoreV1().ConfigMaps("holder").Get(t.Context(), "settings", metav1.GetOptions{})
-	must(t, err)
-	same(t, "the object in the first addon's namespace", "latecomer", kept.Data["by"])
-}
-
 // The steps share a cluster, since one of a test's own is dear.
 func TestAgentLooksAfterItsAddonsByItself(t *testing.T) {
 	t.Parallel()

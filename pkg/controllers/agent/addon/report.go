@@ -25,14 +25,16 @@ type status = addonv1alpha1.ManagedClusterAddOnStatus
 // finding is what a sync has found out about the admitted release.
 type finding struct {
 	admission.Report
+	// feedback goes along with a report, and is not worth one of its own until the release is ready.
+	feedback metav1.Condition
 	// obstacle is an error that is expected to pass. With one, Report says nothing.
 	obstacle string
 	// overdue says that a wait has lasted long enough to be worth a write.
 	overdue bool
 }
 
-func (c *Controller) report(ctx context.Context, s *state, addon *addonv1alpha1.ManagedClusterAddOn, verdict health.Verdict, problem error) error {
-	f := finding{Report: admission.Report{Health: verdict}}
+func (c *Controller) report(ctx context.Context, s *state, addon *addonv1alpha1.ManagedClusterAddOn, verdict health.Verdict, feedback metav1.Condition, problem error) error {
+	f := finding{Report: admission.Report{Health: verdict}, feedback: feedback}
 	switch {
 	case problem != nil && isPassing(problem):
 		f.obstacle = problem.Error()
@@ -81,6 +83,7 @@ func (f finding) write(current *status, now time.Time) {
 	}
 	next := current.DeepCopy()
 	f.Write(next, now)
+	writeFeedback(next, f.feedback, now)
 	if f.isNews(current, next) {
 		*current = *next
 	}

@@ -44,13 +44,17 @@ func (c *Controller) sync(ctx context.Context, name string) error {
 	}
 
 	// A release that cannot be taken on leaves the one before it running, and repaired.
-	verdict, err := c.run(ctx, s)
+	outcome, err := c.run(ctx, s)
+	verdict := health.Verdict{State: health.Progressing}
+	if outcome != nil {
+		verdict = outcome.Health()
+	}
 	if refusal == nil && err == nil && verdict.State == health.Ready && !s.record.Reverted {
 		err = c.save(ctx, s, func(r *Record) { r.Current.Good = true })
 	}
 	problem := cmp.Or(refusal, err)
 	if o.addon != nil {
-		err = errors.Join(err, c.report(ctx, s, o.addon, verdict, problem))
+		err = errors.Join(err, c.report(ctx, s, o.addon, verdict, feedbackOf(outcome), problem))
 	}
 	return errors.Join(refusal, err, c.watchForCutOff(ctx, s))
 }
@@ -132,17 +136,16 @@ func (c *Controller) load(ctx context.Context, s *state) error {
 	return err
 }
 
-// run applies the running release, if there is one to manage, and returns its health.
-func (c *Controller) run(ctx context.Context, s *state) (health.Verdict, error) {
-	unknown := health.Verdict{State: health.Progressing}
+// run applies the running release, if there is one to manage, and returns how it fares if it was applied.
+func (c *Controller) run(ctx context.Context, s *state) (*apply.Outcome, error) {
 	if !s.record.Current.exists() {
-		return unknown, nil
+		return nil, nil
 	}
 	if s.record.Suspended || s.record.Removing {
-		return unknown, errors.Join(c.cluster.Suspend(ctx, objectsOf(s.name)), c.cluster.Suspend(ctx, hooksOf(s.name)))
+		return nil, errors.Join(c.cluster.Suspend(ctx, objectsOf(s.name)), c.cluster.Suspend(ctx, hooksOf(s.name)))
 	}
 	if err := c.load(ctx, s); err != nil {
-		return unknown, err
+		return nil, err
 	}
 	set := s.set()
 	if left := time.Until(s.record.HoldDriftUntil); left > 0 {
@@ -154,9 +157,9 @@ func (c *Controller) run(ctx context.Context, s *state) (health.Verdict, error) 
 		c.queue.QueueAfter(s.name, outcome.RecheckAfter)
 	}
 	if outcome.Err != nil {
-		return outcome.Health(), outcome.Err
+		return &outcome, outcome.Err
 	}
-	return outcome.Health(), nil
+	return &outcome, nil
 }
 
 // set is what the running release wants, once that is rendered.

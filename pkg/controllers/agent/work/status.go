@@ -17,11 +17,11 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/apply"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/conditions"
 	"github.com/wheelwright-ocm/wheelwright/pkg/health"
+	works "github.com/wheelwright-ocm/wheelwright/pkg/work"
 )
 
 // Types, reasons and fixed messages are OCM's, because scripts and hubs read them.
 const (
-	feedbackSynced = "StatusFeedbackSynced"
 	// ruleReasonPrefix marks the conditions that come from condition rules.
 	ruleReasonPrefix = "ConditionRule"
 
@@ -118,10 +118,10 @@ func (s stamp) observe(m *workv1.ManifestCondition, result apply.Result) {
 	switch {
 	case result.Live != nil:
 		s.set(&m.Conditions, condition(workv1.ManifestAvailable, yes, "ResourceAvailable", "Resource is available"))
-		values, synced := feedback(result.Config.FeedbackRules, result.Live)
+		values, synced := works.Scrape(result.Config.FeedbackRules, result.Live)
 		if !equality.Semantic.DeepEqual(values, m.StatusFeedbacks.Values) {
 			// Its transition time says when the values last changed.
-			meta.RemoveStatusCondition(&m.Conditions, feedbackSynced)
+			meta.RemoveStatusCondition(&m.Conditions, works.FeedbackSynced)
 		}
 		m.StatusFeedbacks.Values = values
 		s.set(&m.Conditions, synced)

@@ -24,6 +24,8 @@ const (
 	// restFactor is how many times longer than a decision took the next one waits. On a large fleet each decision so takes
 	// in many events, and deciding never takes more than a small share of a core.
 	restFactor = 9
+	// restPerCluster bounds that, because on a busy machine a decision takes far longer than it costs.
+	restPerCluster = 50 * time.Microsecond
 )
 
 type reconciler struct {
@@ -76,7 +78,7 @@ func (r *reconciler) sync(ctx context.Context, name string) error {
 	releases := s.releases.begin(ctx, name, r.catalog)
 	in, stored := r.gather(name, s, releases)
 	decision := rollout.Decide(in)
-	s.absentSince, s.restUntil = decision.AbsentSince, time.Now().Add(min(restFactor*time.Since(in.Now), time.Second))
+	s.absentSince, s.restUntil = decision.AbsentSince, time.Now().Add(min(restFactor*time.Since(in.Now), restPerCluster*time.Duration(len(in.Installs))))
 	if !decision.Wake.IsZero() {
 		r.queue.QueueAfter(name, time.Until(decision.Wake))
 	}

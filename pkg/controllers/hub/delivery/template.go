@@ -36,6 +36,7 @@ type templateController struct {
 	clusters cache.SharedIndexInformer
 	installs installs
 	works    works
+	claims   claims
 	queue    *controller.Controller
 
 	mu     sync.Mutex
@@ -69,6 +70,7 @@ type refusalError struct{ error }
 func newTemplateController(api *hubapi.API, configs *catalog.Catalog, i installs, w works) *controller.Controller {
 	c := &templateController{
 		seal: api.Keys.Seal, catalog: configs, installs: i, works: w, states: map[string]*state{},
+		claims:   claims{plans: map[string]map[string]*work.Plan{}},
 		clusters: api.ClusterInformers.Cluster().V1().ManagedClusters().Informer(),
 	}
 	c.queue = controller.New("work-delivery", workers, c.sync)
@@ -95,13 +97,19 @@ func (c *templateController) sync(ctx context.Context, key string) error {
 
 	s := c.stateOf(key, addon, a)
 	defer s.trim()
+	defer c.claims.seen(addon)
 	if underWay, err := c.handOver(ctx, s, cluster, addon); underWay || err != nil {
 		return err
 	}
 	if removing {
+		c.claims.drop(key)
 		return c.remove(ctx, s, addon)
 	}
 	finding, err := c.deliver(ctx, s, addon)
+	if errors.Is(err, errClaimsUnknown) {
+		c.queue.QueueAfter(key, claimsPause)
+		return nil
+	}
 	if refusal, refused := errors.AsType[refusalError](err); refused {
 		finding.ApplyError = refusal.Error()
 	} else if errors.Is(err, catalog.ErrUnavailable) {
@@ -154,7 +162,11 @@ func (c *templateController) deliver(ctx context.Context, s *state, addon *insta
 		return work.Finding{}, err
 	}
 	live, _ := c.works.ofTemplate(addon)
-	if s.Adopted && s.deploy.plan.Adopts(live) {
+	adopted := s.Adopted && s.deploy.plan.Adopts(live)
+	if err := c.claim(addon, s.deploy.plan, !adopted && s.deploy.plan.Writes(live)); err != nil {
+		return work.Finding{}, err
+	}
+	if adopted {
 		return s.deploy.plan.JudgeAdopted(live), nil
 	}
 	if err := c.converge(ctx, s, addon, &s.deploy, live); err != nil {
@@ -275,4 +287,5 @@ func (c *templateController) forget(key string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.states, key)
+	c.claims.drop(key)
 }

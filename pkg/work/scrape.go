@@ -13,6 +13,9 @@ import (
 	workv1 "open-cluster-management.io/api/work/v1"
 )
 
+// FeedbackSynced is the condition that says whether feedback rules could be answered.
+const FeedbackSynced = "StatusFeedbackSynced"
+
 // maxRawBytes is the API's limit for a value that is fed back as JSON.
 const maxRawBytes = 1024
 
@@ -38,10 +41,10 @@ var wellKnown = map[string][]workv1.JsonPath{
 	},
 }
 
-// feedback reads what the rules ask of an object. A path that fails does not cost the others their values.
-func feedback(rules []workv1.FeedbackRule, obj *unstructured.Unstructured) ([]workv1.FeedbackValue, metav1.Condition) {
+// Scrape reads what the rules ask of an object. A path that fails does not cost the others their values.
+func Scrape(rules []workv1.FeedbackRule, obj *unstructured.Unstructured) ([]workv1.FeedbackValue, metav1.Condition) {
 	if len(rules) == 0 {
-		return nil, condition(feedbackSynced, yes, "NoStatusFeedbackSynced", "")
+		return nil, metav1.Condition{Type: FeedbackSynced, Status: metav1.ConditionTrue, Reason: "NoStatusFeedbackSynced"}
 	}
 	var values []workv1.FeedbackValue
 	var faults []string
@@ -53,7 +56,7 @@ func feedback(rules []workv1.FeedbackRule, obj *unstructured.Unstructured) ([]wo
 			}
 		}
 		for _, path := range paths {
-			switch value, err := read(path, obj); {
+			switch value, err := scrapePath(path, obj); {
 			case err != nil:
 				faults = append(faults, path.Name+": "+err.Error())
 			case value == nil:
@@ -66,13 +69,16 @@ func feedback(rules []workv1.FeedbackRule, obj *unstructured.Unstructured) ([]wo
 		}
 	}
 	if len(faults) > 0 {
-		return values, condition(feedbackSynced, no, "StatusFeedbackSyncFailed", "Sync status feedback failed: "+strings.Join(faults, "; "))
+		return values, metav1.Condition{
+			Type: FeedbackSynced, Status: metav1.ConditionFalse, Reason: "StatusFeedbackSyncFailed",
+			Message: "Sync status feedback failed: " + strings.Join(faults, "; "),
+		}
 	}
-	return values, condition(feedbackSynced, yes, feedbackSynced, "")
+	return values, metav1.Condition{Type: FeedbackSynced, Status: metav1.ConditionTrue, Reason: FeedbackSynced}
 }
 
-// read returns nil for a field that the object does not have.
-func read(path workv1.JsonPath, obj *unstructured.Unstructured) (*workv1.FieldValue, error) {
+// scrapePath returns nil for a field that the object does not have.
+func scrapePath(path workv1.JsonPath, obj *unstructured.Unstructured) (*workv1.FieldValue, error) {
 	if version := obj.GroupVersionKind().Version; path.Version != "" && path.Version != version {
 		return nil, fmt.Errorf("the path is for version %s, and the manifest has %s", path.Version, version)
 	}
@@ -93,13 +99,13 @@ func read(path workv1.JsonPath, obj *unstructured.Unstructured) (*workv1.FieldVa
 	case 0:
 		return nil, nil
 	case 1:
-		return typed(found[0])
+		return fieldValue(found[0])
 	default:
-		return typed(found)
+		return fieldValue(found)
 	}
 }
 
-func typed(value any) (*workv1.FieldValue, error) {
+func fieldValue(value any) (*workv1.FieldValue, error) {
 	switch v := value.(type) {
 	case nil:
 		return nil, nil

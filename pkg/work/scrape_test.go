@@ -40,7 +40,7 @@ func TestFeedbackIsTypedAndItsFaultsQuoteNoValue(t *testing.T) {
 		"nothing well known": {rule: workv1.FeedbackRule{Type: workv1.WellKnownStatusType}, fault: "no well-known status"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			values, synced := feedback([]workv1.FeedbackRule{tc.rule}, obj)
+			values, synced := Scrape([]workv1.FeedbackRule{tc.rule}, obj)
 			var got string
 			for _, v := range values {
 				encoded, _ := json.Marshal(v.Value)
@@ -49,7 +49,7 @@ func TestFeedbackIsTypedAndItsFaultsQuoteNoValue(t *testing.T) {
 			if got != tc.value {
 				t.Errorf("got %s, want %s", got, tc.value)
 			}
-			if (synced.Status == no) != (tc.fault != "") || !strings.Contains(synced.Message, tc.fault) || strings.Contains(synced.Message, "hidden") {
+			if (synced.Status == "False") != (tc.fault != "") || !strings.Contains(synced.Message, tc.fault) || strings.Contains(synced.Message, "hidden") {
 				t.Errorf("the condition is %v, want the fault %q", synced, tc.fault)
 			}
 		})
