@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
@@ -18,7 +19,7 @@ const inheritedAnnotation = v1alpha1.GroupName + "/inherited-annotations"
 
 // Owner returns the reference by which an addon owns its objects on the hub.
 func Owner(addon *addonv1alpha1.ClusterManagementAddOn) metav1.OwnerReference {
-	return *metav1.NewControllerRef(addon, addonv1alpha1.SchemeGroupVersion.WithKind("ClusterManagementAddOn"))
+	return *metav1.NewControllerRef(addon, schema.GroupVersion(addonv1alpha1.GroupVersion).WithKind("ClusterManagementAddOn"))
 }
 
 // metadataEdit returns what gives a ManagedClusterAddOn its owner, finalizer and inherited annotations, or nil if it has them.

@@ -10,6 +10,7 @@ import (
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/conditions"
 	"github.com/wheelwright-ocm/wheelwright/pkg/health"
 )
 
@@ -47,7 +48,9 @@ func (f Finding) WriteNews(status *addonv1alpha1.ManagedClusterAddOnStatus, now 
 		}
 	}
 	was, is := admission.ReadOutcome(status), admission.ReadOutcome(next)
-	changed := func(conditionType string) bool { return stateOf(status, conditionType) != stateOf(next, conditionType) }
+	changed := func(conditionType string) bool {
+		return conditions.Status(status.Conditions, conditionType) != conditions.Status(next.Conditions, conditionType)
+	}
 	switch {
 	case is.State == health.Ready, changed(applied), changed(available):
 	case was.State == health.Failed && f.Waits():
@@ -57,13 +60,6 @@ func (f Finding) WriteNews(status *addonv1alpha1.ManagedClusterAddOnStatus, now 
 		return
 	}
 	*status = *next
-}
-
-func stateOf(status *addonv1alpha1.ManagedClusterAddOnStatus, conditionType string) metav1.ConditionStatus {
-	if condition := meta.FindStatusCondition(status.Conditions, conditionType); condition != nil {
-		return condition.Status
-	}
-	return ""
 }
 
 // Alike says whether two messages differ in nothing but their counts.

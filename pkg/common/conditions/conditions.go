@@ -23,6 +23,14 @@ func Set(list *[]metav1.Condition, now time.Time, conditionType string, status m
 	})
 }
 
+// Status returns a condition's status, or nothing if there is no such condition.
+func Status(list []metav1.Condition, conditionType string) metav1.ConditionStatus {
+	if condition := meta.FindStatusCondition(list, conditionType); condition != nil {
+		return condition.Status
+	}
+	return ""
+}
+
 // Clip shortens a message to at most limit bytes of valid UTF-8, so that it reads back from the API as it was written.
 func Clip(message string, limit int) string {
 	const ellipsis = "…"

@@ -12,6 +12,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/health"
+	"github.com/wheelwright-ocm/wheelwright/pkg/work"
 )
 
 // hookRetry is how often a hook that has failed is run again, at most.
@@ -34,7 +35,7 @@ func (c *Controller) remove(ctx context.Context, s *state, o orders) error {
 	}
 	return errors.Join(err, c.writeStatus(ctx, s, o.addon, func(next *status) {
 		last := meta.FindStatusCondition(next.Conditions, admission.ConditionRemoved)
-		if last == nil || withoutDigits(last.Message) != withoutDigits(waitsFor) {
+		if last == nil || !work.Alike(last.Message, waitsFor) {
 			admission.WriteRemoving(next, waitsFor, time.Now())
 			s.waitingSince = time.Now()
 		}

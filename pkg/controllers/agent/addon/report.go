@@ -5,16 +5,16 @@ import (
 	"errors"
 	"strings"
 	"time"
-	"unicode"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	"open-cluster-management.io/sdk-go/pkg/patcher"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apply"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/conditions"
 	"github.com/wheelwright-ocm/wheelwright/pkg/health"
+	"github.com/wheelwright-ocm/wheelwright/pkg/work"
 )
 
 // patience is how long a wait goes unreported, since most end within it.
@@ -92,13 +92,13 @@ func (f finding) write(current *status, now time.Time) {
 func (f finding) isNews(current, next *status) bool {
 	const applied, available = addonv1alpha1.ManagedClusterAddOnManifestApplied, addonv1alpha1.ManagedClusterAddOnConditionAvailable
 	was, is := admission.ReadOutcome(current), admission.ReadOutcome(next)
-	wasAvailable, isAvailable := statusOf(current, available), statusOf(next, available)
+	wasAvailable, isAvailable := conditions.Status(current.Conditions, available), conditions.Status(next.Conditions, available)
 	// The hub's word for an outage, and an apply error that is over, must not be left standing.
-	outdated := wasAvailable == metav1.ConditionUnknown || statusOf(current, applied) == metav1.ConditionFalse
+	outdated := wasAvailable == metav1.ConditionUnknown || conditions.Status(current.Conditions, applied) == metav1.ConditionFalse
 
 	switch {
 	case f.ApplyError != "":
-		return was.State != health.Failed || wasAvailable != isAvailable || withoutDigits(was.Message) != withoutDigits(is.Message)
+		return was.State != health.Failed || wasAvailable != isAvailable || !work.Alike(was.Message, is.Message)
 	case f.Health.State == health.Ready:
 		return true
 	case f.Health.State == health.Failed:
@@ -124,22 +124,10 @@ func unreported(current *status) bool {
 	return outcome == silent || outcome == admission.ReadOutcome(&fresh)
 }
 
-func statusOf(s *status, conditionType string) metav1.ConditionStatus {
-	if condition := meta.FindStatusCondition(s.Conditions, conditionType); condition != nil {
-		return condition.Status
-	}
-	return ""
-}
-
 // subject is the object that a message is about.
 func subject(message string) string {
 	object, _, _ := strings.Cut(message, ": ")
 	return object
-}
-
-// withoutDigits takes out the counts, ports and times in which one attempt's error differs from the last one's.
-func withoutDigits(message string) string {
-	return strings.Join(strings.FieldsFunc(message, unicode.IsDigit), "")
 }
 
 // writeStatus patches the status on condition of the resourceVersion that the admission was read from.
