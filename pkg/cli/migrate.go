@@ -72,7 +72,7 @@ It only reads, and works before Wheelwright is installed. The exit code is 0 if 
 }
 
 func checkMigration(ctx context.Context, client dynamic.Interface) (*migration.Report, error) {
-	addons, err := listAll[addonv1alpha1.ClusterManagementAddOn](ctx, client, addonv1alpha1.SchemeGroupVersion.WithResource("clustermanagementaddons"))
+	addons, err := listAll[addonv1alpha1.ClusterManagementAddOn](ctx, client, schema.GroupVersion(addonv1alpha1.GroupVersion).WithResource("clustermanagementaddons"))
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func checkMigration(ctx context.Context, client dynamic.Interface) (*migration.R
 		// A list is ordered by namespace, so one cluster's works come together.
 		var cluster string
 		var works []*workv1.ManifestWork
-		err = listEach(ctx, client, workv1.SchemeGroupVersion.WithResource("manifestworks"), addonv1alpha1.AddonLabelKey+"="+addon.Name, func(w *workv1.ManifestWork) {
+		err = listEach(ctx, client, schema.GroupVersion(workv1.GroupVersion).WithResource("manifestworks"), addonv1alpha1.AddonLabelKey+"="+addon.Name, func(w *workv1.ManifestWork) {
 			if w.Namespace != cluster {
 				check.Compare(cluster, works)
 				cluster, works = w.Namespace, nil
@@ -109,10 +109,10 @@ func checkMigration(ctx context.Context, client dynamic.Interface) (*migration.R
 }
 
 func readHub(ctx context.Context, client dynamic.Interface) (*migration.Hub, error) {
-	clusters, clustersErr := listAll[clusterv1.ManagedCluster](ctx, client, clusterv1.SchemeGroupVersion.WithResource("managedclusters"))
-	placements, placementsErr := listAll[clusterv1beta1.Placement](ctx, client, clusterv1beta1.SchemeGroupVersion.WithResource("placements"))
-	decisions, decisionsErr := listAll[clusterv1beta1.PlacementDecision](ctx, client, clusterv1beta1.SchemeGroupVersion.WithResource("placementdecisions"))
-	installs, err := listAll[addonv1alpha1.ManagedClusterAddOn](ctx, client, addonv1alpha1.SchemeGroupVersion.WithResource("managedclusteraddons"))
+	clusters, clustersErr := listAll[clusterv1.ManagedCluster](ctx, client, schema.GroupVersion(clusterv1.GroupVersion).WithResource("managedclusters"))
+	placements, placementsErr := listAll[clusterv1beta1.Placement](ctx, client, schema.GroupVersion(clusterv1beta1.GroupVersion).WithResource("placements"))
+	decisions, decisionsErr := listAll[clusterv1beta1.PlacementDecision](ctx, client, schema.GroupVersion(clusterv1beta1.GroupVersion).WithResource("placementdecisions"))
+	installs, err := listAll[addonv1alpha1.ManagedClusterAddOn](ctx, client, schema.GroupVersion(addonv1alpha1.GroupVersion).WithResource("managedclusteraddons"))
 	hub := migration.NewHub(clusters, placements, decisions, installs)
 	for _, kind := range resolve.Kinds {
 		if kind.Group != addonv1alpha1.GroupName {

@@ -106,7 +106,7 @@ func addonToAlpha(in *addonv1beta1.ManagedClusterAddOn, out *addonv1alpha1.Manag
 	delete(out.Annotations, installNamespaceAnnotation)
 	for i, reference := range out.Status.ConfigReferences {
 		if reference.DesiredConfig != nil {
-			out.Status.ConfigReferences[i].ConfigReferent = reference.DesiredConfig.ConfigReferent //nolint:staticcheck // Deprecated, but required.
+			out.Status.ConfigReferences[i].ConfigReferent = reference.DesiredConfig.ConfigReferent
 		}
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 
@@ -102,7 +103,7 @@ func newOCMHub(t *testing.T) ocmHub {
 	apply(t, h, ocmOperator)
 	h.gate("Enable")
 	apply(t, h, fmt.Sprintf(ocmTemplate, "old:v1"))
-	template, err := h.Dynamic.Resource(addonv1alpha1.SchemeGroupVersion.WithResource("addontemplates")).Get(ctx, "old", metav1.GetOptions{})
+	template, err := h.Dynamic.Resource(schema.GroupVersion(addonv1alpha1.GroupVersion).WithResource("addontemplates")).Get(ctx, "old", metav1.GetOptions{})
 	must(t, err)
 	_, h.hash, err = resolve.Content(template)
 	must(t, err)

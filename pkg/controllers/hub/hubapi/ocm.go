@@ -7,13 +7,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	operatorv1 "open-cluster-management.io/api/operator/v1"
 )
 
 // ClusterManagers reads the objects through which OCM's operator runs a hub. There are none where OCM is not installed.
 func (a *API) ClusterManagers(ctx context.Context) ([]operatorv1.ClusterManager, error) {
 	var managers operatorv1.ClusterManagerList
-	list, err := a.Dynamic.Resource(operatorv1.SchemeGroupVersion.WithResource("clustermanagers")).List(ctx, metav1.ListOptions{})
+	list, err := a.Dynamic.Resource(schema.GroupVersion(operatorv1.GroupVersion).WithResource("clustermanagers")).List(ctx, metav1.ListOptions{})
 	if err == nil {
 		err = runtime.DefaultUnstructuredConverter.FromUnstructured(list.UnstructuredContent(), &managers)
 	}

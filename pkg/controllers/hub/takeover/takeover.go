@@ -39,8 +39,8 @@ func Run(ctx context.Context, api *hubapi.API, standingBy func(), act func(conte
 			}
 			return reason == "", nil
 		})
-		if ctx.Err() != nil {
-			return nil
+		if err := ctx.Err(); err != nil {
+			return err
 		}
 		if err := term(ctx, api, act); err != nil {
 			return err
