@@ -50,7 +50,7 @@ func HubNamespaces() []*unstructured.Unstructured { return load("hub/namespaces.
 
 // EveryHub returns what a hub of either profile installs.
 func EveryHub() []*unstructured.Unstructured {
-	return load("crds/wheelwright/*.yaml", "hub/protection.yaml", "hub/agent-roles.yaml")
+	return load("crds/wheelwright/*.yaml", "hub/addon-policies.yaml", "hub/agent-roles.yaml")
 }
 
 // Standalone returns what a hub installs where there is no OCM. The policies come before the rights that they limit.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -149,7 +150,8 @@ func (p placementStatus) line() string {
 	case p.Phase == v1alpha1.PhaseWaiting || p.Phase == v1alpha1.PhaseIdle:
 		return line + ": " + p.Message
 	case p.Phase == v1alpha1.PhaseProgressing && p.InFlight > 0 && len(p.Attention) > 0:
-		return fmt.Sprintf("%s (%s: %s)", line, p.Attention[0].Cluster, p.Attention[0].State)
+		note := p.Attention[0]
+		return fmt.Sprintf("%s (%s: %s)", line, note.Cluster, strings.TrimPrefix(cmp.Or(note.Message, note.State), "progressing... "))
 	default:
 		return line
 	}

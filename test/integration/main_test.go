@@ -33,6 +33,10 @@ func runTests(m *testing.M) error {
 	if err := sandbox.Make(ctx, "build", "controlplane"); err != nil {
 		return err
 	}
+	// Some forty programs share the machine. Left to their defaults, they spend much of it on idle threads and on collecting garbage.
+	if err := errors.Join(os.Setenv("GOMAXPROCS", "1"), os.Setenv("GOGC", "200")); err != nil {
+		return err
+	}
 	dir, err := os.MkdirTemp("", "wheelwright-integration-")
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -197,4 +198,19 @@ func TestADeselectedClusterLosesTheAddonUnlessItIsBackInTime(t *testing.T) {
 		s.runs("v1", "v1", "")
 		same(s.T, "the Deployment of the cluster that came back", uid, s.deployment(1).UID)
 	})
+}
+
+func TestAStrategyThatNoClientCouldReadIsRefusedAtTheDoor(t *testing.T) {
+	t.Parallel()
+	for settings, want := range map[string]string{
+		"minSuccessTime: 1d":         "minSuccessTime must be a duration",
+		"minSuccessTime: 9999999h":   "minSuccessTime must be a duration",
+		"maxConcurrency: 3000000000": "a count from 0 to 2147483647",
+	} {
+		err := hub.ApplyYAML(t.Context(), `{apiVersion: addon.open-cluster-management.io/v1alpha1, kind: ClusterManagementAddOn, metadata: {name: unreadable},
+  spec: {installStrategy: {type: Placements, placements: [{namespace: a, name: b, rolloutStrategy: {type: Progressive, progressive: {`+settings+`}}}]}}}`)
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", settings, err, want)
+		}
+	}
 }

@@ -334,7 +334,13 @@ func (s *story) progression(n int, conditionType, want string) {
 // reports waits for a condition of a cluster's ManagedClusterAddOn, as progression does.
 func (s *story) reports(cluster int, conditionType, want string) {
 	s.Helper()
-	eventually(s.T, "the ManagedClusterAddOn", func() error { return s.hasCondition(s.installOn(cluster).Status.Conditions, conditionType, want) })
+	eventually(s.T, "the ManagedClusterAddOn", func() error {
+		install, err := hub.Addons.AddonV1alpha1().ManagedClusterAddOns(s.clusters[cluster].Name).Get(s.Context(), s.name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		return s.hasCondition(install.Status.Conditions, conditionType, want)
+	})
 }
 
 func (s *story) hasCondition(conditions []metav1.Condition, conditionType, want string) error {

@@ -1,0 +1,62 @@
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: protected-addons.wheelwright.dev
+spec:
+  # Fail would refuse every addon's deletion on a hub that has lost the AddOnPolicy CRD, such as one that went back to OCM.
+  failurePolicy: Ignore
+  paramKind: {apiVersion: wheelwright.dev/v1alpha1, kind: AddOnPolicy}
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [addon.open-cluster-management.io]
+        apiVersions: ["*"]
+        resources: [clustermanagementaddons]
+        operations: [DELETE]
+  validations:
+    - expression: params.metadata.name != oldObject.metadata.name || !params.spec.?protected.orValue(false)
+      reason: Forbidden
+      message: "the addon is protected: set protected to false in its AddOnPolicy first"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: protected-addons.wheelwright.dev
+spec:
+  policyName: protected-addons.wheelwright.dev
+  paramRef: {selector: {}, parameterNotFoundAction: Allow}
+  validationActions: [Deny]
+---
+# OCM's schema lets in values that its Go types cannot decode. One such addon would break every list of addons, the hub's too.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: rollout-strategies.wheelwright.dev
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Exact
+    resourceRules:
+      - apiGroups: [addon.open-cluster-management.io]
+        apiVersions: ["*"]
+        resources: [clustermanagementaddons]
+        operations: [CREATE, UPDATE]
+  variables:
+    - name: strategies
+      expression: object.?spec.?installStrategy.?placements.orValue([]).map(p, p.?rolloutStrategy.orValue({}))
+  validations:
+    - expression: >-
+        variables.strategies.all(s, ['all', 'progressive', 'progressivePerGroup'].all(kind,
+        s[?kind].?minSuccessTime.orValue('0').matches('^(0|([0-9]{1,5}([.][0-9]+)?(ns|us|µs|ms|s|m|h)){1,6})$')))
+      message: minSuccessTime must be a duration in hours, minutes or seconds, such as 24h or 1h30m
+    - expression: >-
+        variables.strategies.all(s, ['all', 'progressive', 'progressivePerGroup'].all(kind, ['maxConcurrency', 'maxFailures'].all(field,
+        !s[?kind][?field].hasValue() || type(s[kind][field]) == string || s[kind][field] >= 0 && s[kind][field] <= 2147483647)))
+      message: maxConcurrency and maxFailures must be a percentage, or a count from 0 to 2147483647
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: rollout-strategies.wheelwright.dev
+spec:
+  policyName: rollout-strategies.wheelwright.dev
+  validationActions: [Deny]
