@@ -22,6 +22,9 @@ const (
 	workers = 16
 	// patience is how long a wait goes unreported, since most end within it.
 	patience = 5 * time.Second
+	// klusterletPatience is the same for a work that is not applied yet. The admission says as much, and a hub that is
+	// too busy to get its works out must not also write about each of them.
+	klusterletPatience = time.Minute
 )
 
 type (

@@ -30,7 +30,7 @@ const (
 // remove carries out the word on an addon that is being deleted, and reports how far it has got.
 func (c *templateController) remove(ctx context.Context, s *state, addon *install) error {
 	waitsFor, err := c.dismantle(ctx, s, addon)
-	if waitsFor == "" && err != nil || waitsFor != "" && !strings.HasPrefix(waitsFor, hookFailed) && !c.overdue(s) {
+	if waitsFor == "" && err != nil || waitsFor != "" && !strings.HasPrefix(waitsFor, hookFailed) && !c.overdue(s, patience) {
 		return err
 	}
 	_, writeErr := c.installs.writeStatus(ctx, addon, func(next *status) {

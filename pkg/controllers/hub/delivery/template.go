@@ -132,7 +132,11 @@ func (c *templateController) report(ctx context.Context, s *state, addon *instal
 	if finding.Escalate(&addon.Status, time.Now()); finding.Recheck > 0 {
 		c.queue.QueueAfter(s.key, finding.Recheck)
 	}
-	if finding.Waits() && !c.overdue(s) {
+	limit := patience
+	if !finding.Applied {
+		limit = klusterletPatience
+	}
+	if finding.Waits() && !c.overdue(s, limit) {
 		return nil
 	}
 	written, err := c.installs.writeStatus(ctx, addon, func(next *status) { finding.WriteNews(next, time.Now()) })
@@ -259,12 +263,12 @@ func (s *state) trim() {
 	}
 }
 
-// overdue starts the clock on a wait if it is not running, and has the addon synced again when patience ends.
-func (c *templateController) overdue(s *state) bool {
+// overdue starts the clock on a wait if it is not running, and has the addon synced again at the limit.
+func (c *templateController) overdue(s *state, limit time.Duration) bool {
 	if s.quietSince.IsZero() {
 		s.quietSince = time.Now()
 	}
-	left := patience - time.Since(s.quietSince)
+	left := limit - time.Since(s.quietSince)
 	if left > 0 {
 		c.queue.QueueAfter(s.key, left)
 	}
