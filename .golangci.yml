@@ -96,9 +96,9 @@ linters:
       - comments
       - std-error-handling
     rules:
-      # The controllers use v1alpha1, the storage version, where a registration has no other fields.
+      # The controllers use v1alpha1, the storage version, where registrations and default configs have no other fields.
       - linters: [staticcheck]
-        text: "SA1019: .* Will be replaced with type: kubeClient"
+        text: "SA1019: .* (Will be replaced with type: kubeClient|replaced with DefaultConfigs in v1beta1)"
 
 formatters:
   enable:

@@ -111,7 +111,8 @@ func (k Key) Seal(addon *addonv1alpha1.ManagedClusterAddOn, a Admission) error {
 		related = append(related, addonv1alpha1.ObjectReference{Resource: snapshotResource, Namespace: v1alpha1.SnapshotNamespace, Name: name})
 	}
 	seal := sealFormat + " " + k.mac(addon, a.Snapshots, string(body)) + " " + string(body)
-	addon.Status.RelatedObjects = append(related, addonv1alpha1.ObjectReference{Group: v1alpha1.GroupName, Resource: sealResource, Name: seal})
+	related = append(related, addonv1alpha1.ObjectReference{Group: v1alpha1.GroupName, Resource: sealResource, Name: seal})
+	addon.Status.RelatedObjects = related
 	return nil
 }
 

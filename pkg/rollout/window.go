@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	// The hub's image has no time zone database.
-	_ "time/tzdata"
+	_ "time/tzdata" // The hub may run where there is no time zone database.
 
 	"github.com/robfig/cron/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"

@@ -75,7 +75,7 @@ func (r *reconciler) sync(ctx context.Context, name string) error {
 		return err
 	}
 
-	releases := s.releases.begin(ctx, name, r.catalog)
+	controls, releases := r.controls(name), s.releases.begin(ctx, name, r.catalog)
 	in, stored := r.gather(name, s, releases)
 	decision := rollout.Decide(in)
 	s.absentSince, s.restUntil = decision.AbsentSince, time.Now().Add(min(restFactor*time.Since(in.Now), restPerCluster*time.Duration(len(in.Installs))))
@@ -87,6 +87,11 @@ func (r *reconciler) sync(ctx context.Context, name string) error {
 		return nil
 	}
 
+	if current, err := r.confirm(ctx, in, decision, controls); !current {
+		// An object that came and went between two lists brings no event.
+		r.queue.QueueAfter(name, time.Second)
+		return err
+	}
 	progressDue, err := r.writeRollout(ctx, s, in, stored, decision.Rollout)
 	if err != nil {
 		return err
