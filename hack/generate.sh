@@ -15,6 +15,14 @@ rm -rf deploy/crds pkg/apis/wheelwright/clientset
 
 go mod download open-cluster-management.io/api
 read -r ocm version < <(go list -m -f '{{.Dir}} {{.Version}}' open-cluster-management.io/api)
+# The schemas let in times and quantities that Go cannot decode. One in a cluster's status would break the hub's list of all.
+tighten() {
+	local time='^[0-9-]{10}T[0-9:]{8}([.][0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$'
+	awk -v time="$time" '
+		/^ *pattern: .*KMGTPE/ { sub(/\[eE\].*/, "[eE][+-]?[0-9]{1,2}))?$") }
+		{ print }
+		/^ *format: date-time$/ { sub(/format.*/, "pattern: " time); print }' "$1"
+}
 copy() {
 	local into=deploy/crds/$1 file
 	shift
@@ -22,8 +30,8 @@ copy() {
 	for file in "$@"; do
 		{
 			echo "# Copyright Contributors to the Open Cluster Management project. Licensed under the Apache License, Version 2.0."
-			echo "# Copied from open-cluster-management.io/api $version by \`make generate\`. DO NOT EDIT."
-			cat "$file"
+			echo "# Copied from open-cluster-management.io/api $version by \`make generate\`, with stricter times and quantities. DO NOT EDIT."
+			tighten "$file"
 		} >"$into/${file##*_}"
 	done
 }

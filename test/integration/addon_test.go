@@ -245,3 +245,17 @@ func TestSnapshotsAreRestoredWhileNeededAndCollectedAfterwards(t *testing.T) {
 	eventually(t, "what nothing needs to be collected", func() error { return errors.Join(wantNotFound(stored(first)), wantNotFound(stored(failed))) })
 	must(t, errors.Join(stored(good), stored(s.admissionOf(0).Snapshots[0])))
 }
+
+func TestAStatusThatWouldBreakTheHubsListsIsRefused(t *testing.T) {
+	t.Parallel()
+	s := newStory(t, "undecodable", clusters[:1])
+	s.install(on("all"))
+	dryRun := metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}
+	_, timeErr := hub.Addons.AddonV1alpha1().ManagedClusterAddOns(clusters[0].Name).Patch(t.Context(), s.name, types.MergePatchType,
+		[]byte(`{"status":{"conditions":[{"type":"X","status":"True","reason":"X","message":"","lastTransitionTime":"2027-01-01t00:00:00z"}]}}`), dryRun, "status")
+	_, quantityErr := hub.Clusters.ClusterV1().ManagedClusters().Patch(t.Context(), clusters[0].Name, types.MergePatchType,
+		[]byte(`{"status":{"capacity":{"cpu":"1e1.5"}}}`), dryRun, "status")
+	if !apierrors.IsInvalid(timeErr) || !apierrors.IsInvalid(quantityErr) {
+		t.Errorf("a time got %v, and a quantity %v", timeErr, quantityErr)
+	}
+}

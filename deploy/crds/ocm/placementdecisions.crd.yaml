@@ -1,5 +1,5 @@
 # Copyright Contributors to the Open Cluster Management project. Licensed under the Apache License, Version 2.0.
-# Copied from open-cluster-management.io/api v1.4.0 by `make generate`. DO NOT EDIT.
+# Copied from open-cluster-management.io/api v1.4.0 by `make generate`, with stricter times and quantities. DO NOT EDIT.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
