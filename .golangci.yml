@@ -66,6 +66,7 @@ linters:
             - "**/pkg/resolve/**"
             - "**/pkg/revision/**"
             - "**/pkg/rollout/**"
+            - "**/pkg/trial/**"
             - "**/pkg/work/**"
             - "!$test"
           deny:

@@ -9,6 +9,7 @@ go -C hack/tools build -o "$tools/" tool
 
 rm -rf deploy/crds pkg/apis/wheelwright/clientset
 "$tools/controller-gen" object crd paths=./pkg/apis/wheelwright/v1alpha1 output:crd:dir=deploy/crds/wheelwright
+"$tools/controller-gen" object paths=./pkg/apis/admin/v1alpha1
 "$tools/client-gen" --go-header-file /dev/null --fake-clientset=false --clientset-name clientset \
 	--input-base "$module/pkg/apis" --input wheelwright/v1alpha1 \
 	--output-dir pkg/apis/wheelwright --output-pkg "$module/pkg/apis/wheelwright"

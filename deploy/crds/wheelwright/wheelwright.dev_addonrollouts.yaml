@@ -157,6 +157,10 @@ spec:
                       description: CompletedAt is when that release first completed.
                       format: date-time
                       type: string
+                    hurry:
+                      description: Hurry says that a rollback with --now has clusters
+                        left to admit.
+                      type: boolean
                     lastKnownGood:
                       description: LastKnownGood is the last release that completed.
                       properties:
@@ -203,6 +207,27 @@ spec:
                     phase:
                       description: Phase says where the rollout stands.
                       type: string
+                    pin:
+                      description: Pin is there while Release is that of a rollback,
+                        and not what the addon's spec asks for.
+                      properties:
+                        over:
+                          description: Over is the ID of the release that the spec
+                            asked for then.
+                          type: string
+                        revision:
+                          description: Revision is the rollback's, and To is the one
+                            that it went back to.
+                          format: int64
+                          type: integer
+                        to:
+                          format: int64
+                          type: integer
+                      required:
+                      - over
+                      - revision
+                      - to
+                      type: object
                     placement:
                       description: Placement is the Placement's namespace/name, and
                         empty for clusters that no placement put the addon on.
@@ -357,6 +382,11 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              published:
+                description: Published is the last revision from addonctl apply, a
+                  rollback or Git that this status takes into account.
+                format: int64
+                type: integer
               removal:
                 description: Removal is there while the addon is leaving more clusters
                   than it may without approval.

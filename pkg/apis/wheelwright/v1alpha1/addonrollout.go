@@ -47,6 +47,8 @@ const (
 type AddOnRolloutStatus struct {
 	// ObservedGeneration is the generation of the ClusterManagementAddOn that this status is about.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Published is the last revision from addonctl apply, a rollback or Git that this status takes into account.
+	Published int64 `json:"published,omitempty"`
 	// Phase is that of the placement that most needs attention.
 	Phase Phase `json:"phase,omitempty"`
 	// Placements has one entry for each placement, in the addon's order. After them come placements that the addon no
@@ -103,6 +105,10 @@ type PlacementRollout struct {
 	SettledAt *metav1.MicroTime `json:"settledAt,omitempty"`
 	// Rejected is there when the release was rolled back.
 	Rejected *Rejection `json:"rejected,omitempty"`
+	// Pin is there while Release is that of a rollback, and not what the addon's spec asks for.
+	Pin *Pin `json:"pin,omitempty"`
+	// Hurry says that a rollback with --now has clusters left to admit.
+	Hurry bool `json:"hurry,omitempty"`
 	// Approvals are those that the release has, followed by the one that it needs next.
 	// +listType=atomic
 	Approvals []Approval `json:"approvals,omitempty"`
@@ -138,6 +144,15 @@ type Rejection struct {
 	Release string `json:"release"`
 	// Cause is the failure that spent the budget.
 	Cause string `json:"cause"`
+}
+
+// Pin holds a placement on an earlier release until the addon's spec asks it for something new.
+type Pin struct {
+	// Revision is the rollback's, and To is the one that it went back to.
+	Revision int64 `json:"revision"`
+	To       int64 `json:"to"`
+	// Over is the ID of the release that the spec asked for then.
+	Over string `json:"over"`
 }
 
 // Approval is a point at which a rollout waits for a person.

@@ -12,6 +12,7 @@ var SchemeGroupVersion = schema.GroupVersion{Group: GroupName, Version: "v1alpha
 // AddToScheme registers this package's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(SchemeGroupVersion, &AddOnRollout{}, &AddOnRolloutList{}, &AddOnPolicy{}, &AddOnPolicyList{})
+	scheme.AddKnownTypes(SchemeGroupVersion, &AddOnRevision{}, &AddOnRevisionList{})
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
 	"github.com/wheelwright-ocm/wheelwright/pkg/rollout"
+	"github.com/wheelwright-ocm/wheelwright/pkg/trial"
 )
 
 const (
@@ -48,7 +49,7 @@ type state struct {
 	absentSince map[string]time.Time
 	// installs spares opening a seal again until its object changes.
 	installs map[string]*rollout.Install
-	releases releaseMemo
+	releases trial.Memo
 
 	restUntil, statusWrittenAt time.Time
 	// spent has, by cluster, the resourceVersion that a write was last conditional on, and that is therefore out of date.
@@ -75,7 +76,7 @@ func (r *reconciler) sync(ctx context.Context, name string) error {
 		return err
 	}
 
-	controls, releases := r.controls(name), s.releases.begin(ctx, name, r.catalog)
+	controls, releases := r.controls(name), s.releases.Begin(name, cachedConfigs{r.catalog, ctx})
 	in, stored := r.gather(name, s, releases)
 	decision := rollout.Decide(in)
 	s.absentSince, s.restUntil = decision.AbsentSince, time.Now().Add(min(restFactor*time.Since(in.Now), restPerCluster*time.Duration(len(in.Installs))))
@@ -100,7 +101,7 @@ func (r *reconciler) sync(ctx context.Context, name string) error {
 		err = r.writeAddOnStatus(ctx, in.Addon, decision.Status)
 	}
 	r.takeSteps(ctx, name, s, releases, decision.Steps)
-	return errors.Join(err, releases.unavailable)
+	return errors.Join(err, releases.Unavailable)
 }
 
 func (r *reconciler) stateOf(name string) *state {

@@ -1,6 +1,7 @@
 package addon
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -11,7 +12,9 @@ import (
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
+	"github.com/wheelwright-ocm/wheelwright/pkg/render"
 	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
 	"github.com/wheelwright-ocm/wheelwright/pkg/rollout"
 )
@@ -52,6 +55,16 @@ func (r *reconciler) gather(name string, s *state, releases rollout.Catalog) (ro
 	}
 	slices.SortFunc(in.Dependents, func(a, b rollout.Neighbor) int { return strings.Compare(a.Name, b.Name) })
 	return in, stored
+}
+
+// cachedConfigs is the catalog as trial.Configs, for one sync.
+type cachedConfigs struct {
+	*catalog.Catalog
+	ctx context.Context
+}
+
+func (c cachedConfigs) Release(names []string) (*render.Release, error) {
+	return c.Catalog.Release(c.ctx, names)
 }
 
 // Cluster is part of rollout.Fleet.

@@ -17,6 +17,7 @@ import (
 	"open-cluster-management.io/sdk-go/pkg/patcher"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/rollout"
+	"github.com/wheelwright-ocm/wheelwright/pkg/trial"
 )
 
 const (
@@ -36,7 +37,7 @@ type failure struct {
 }
 
 // takeSteps takes as many of the steps as fit in one sync. The watch events of those bring on the next.
-func (r *reconciler) takeSteps(ctx context.Context, name string, s *state, releases *releases, steps []rollout.Step) {
+func (r *reconciler) takeSteps(ctx context.Context, name string, s *state, releases *trial.Catalog, steps []rollout.Step) {
 	batch := r.nextBatch(name, s, steps)
 	errs := make([]error, len(batch))
 	r.ensureSnapshots(ctx, releases, batch, errs)
@@ -94,7 +95,7 @@ func (r *reconciler) nextBatch(name string, s *state, steps []rollout.Step) []ro
 }
 
 // ensureSnapshots stores each snapshot that the batch seals once, before any cluster is told its name.
-func (r *reconciler) ensureSnapshots(ctx context.Context, releases *releases, batch []rollout.Step, errs []error) {
+func (r *reconciler) ensureSnapshots(ctx context.Context, releases *trial.Catalog, batch []rollout.Step, errs []error) {
 	var names []string
 	users := map[string][]int{}
 	for i, step := range batch {
@@ -110,7 +111,7 @@ func (r *reconciler) ensureSnapshots(ctx context.Context, releases *releases, ba
 	}
 	results := make([]error, len(names))
 	workqueue.ParallelizeUntil(ctx, parallelSteps, len(names), func(i int) {
-		results[i] = r.catalog.Ensure(ctx, names[i], releases.values[names[i]])
+		results[i] = r.catalog.Ensure(ctx, names[i], releases.Values[names[i]])
 	})
 	for i, name := range names {
 		for _, user := range users[name] {

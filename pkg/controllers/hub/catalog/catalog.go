@@ -19,6 +19,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
 	"github.com/wheelwright-ocm/wheelwright/pkg/render"
 	"github.com/wheelwright-ocm/wheelwright/pkg/snapshot"
+	"github.com/wheelwright-ocm/wheelwright/pkg/trial"
 )
 
 // Templates are large and few. The other snapshots are small, and there may be one for each cluster.
@@ -28,7 +29,7 @@ const (
 )
 
 // ErrUnavailable wraps a failure to read a snapshot, which says nothing about its content.
-var ErrUnavailable = errors.New("the hub cannot read the release")
+var ErrUnavailable = trial.ErrUnavailable
 
 // Catalog is safe for concurrent use.
 type Catalog struct {

@@ -42,8 +42,8 @@ type API struct {
 	ClusterInformers clusterinformers.SharedInformerFactory
 	// ClusterKubeInformers see only the built-in objects that carry OCM's cluster-name label: CSRs, leases and RBAC.
 	ClusterKubeInformers informers.SharedInformerFactory
-	// Rollouts and Policies are the informers of Wheelwright's own kinds.
-	Rollouts, Policies cache.SharedIndexInformer
+	// Rollouts, Policies and Revisions are informers of Wheelwright's own kinds.
+	Rollouts, Policies, Revisions cache.SharedIndexInformer
 	// Heartbeats says when the hub last heard from each cluster.
 	Heartbeats *Heartbeats
 	// Keys are set before any controller is built.
@@ -93,6 +93,7 @@ func New(config *rest.Config) (*API, error) {
 	own := api.Wheelwright.WheelwrightV1alpha1().RESTClient()
 	api.Rollouts = api.Informer(cache.NewListWatchFromClient(own, "addonrollouts", metav1.NamespaceAll, fields.Everything()), &v1alpha1.AddOnRollout{})
 	api.Policies = api.Informer(cache.NewListWatchFromClient(own, "addonpolicies", metav1.NamespaceAll, fields.Everything()), &v1alpha1.AddOnPolicy{})
+	api.Revisions = api.Informer(cache.NewListWatchFromClient(own, "addonrevisions", metav1.NamespaceAll, fields.Everything()), &v1alpha1.AddOnRevision{})
 	api.Heartbeats, err = newHeartbeats(api.ClusterKubeInformers.Coordination().V1().Leases().Informer())
 	return api, err
 }

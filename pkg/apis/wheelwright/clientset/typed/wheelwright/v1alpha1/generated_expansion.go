@@ -4,4 +4,6 @@ package v1alpha1
 
 type AddOnPolicyExpansion interface{}
 
+type AddOnRevisionExpansion interface{}
+
 type AddOnRolloutExpansion interface{}

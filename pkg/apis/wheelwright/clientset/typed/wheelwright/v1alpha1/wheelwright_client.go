@@ -13,6 +13,7 @@ import (
 type WheelwrightV1alpha1Interface interface {
 	RESTClient() rest.Interface
 	AddOnPoliciesGetter
+	AddOnRevisionsGetter
 	AddOnRolloutsGetter
 }
 
@@ -23,6 +24,10 @@ type WheelwrightV1alpha1Client struct {
 
 func (c *WheelwrightV1alpha1Client) AddOnPolicies() AddOnPolicyInterface {
 	return newAddOnPolicies(c)
+}
+
+func (c *WheelwrightV1alpha1Client) AddOnRevisions() AddOnRevisionInterface {
+	return newAddOnRevisions(c)
 }
 
 func (c *WheelwrightV1alpha1Client) AddOnRollouts() AddOnRolloutInterface {

@@ -1,15 +1,15 @@
-package addon
+// Package trial renders releases on trial, to tell the rollout which of them clusters can run.
+package trial
 
 import (
-	"context"
 	"errors"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
-	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
 	"github.com/wheelwright-ocm/wheelwright/pkg/render"
 	"github.com/wheelwright-ocm/wheelwright/pkg/rollout"
 )
@@ -17,8 +17,21 @@ import (
 // anyCluster stands for the cluster's name in a trial render, so that one render serves all clusters with the same values.
 const anyCluster = "any-wheelwright-cluster"
 
-// releaseMemo keeps the trial renders of one decision for the next, and drops those that it did not use.
-type releaseMemo struct {
+// ErrUnavailable wraps a failure to read a snapshot, which says nothing about its content.
+var ErrUnavailable = errors.New("the hub cannot read the release")
+
+// Configs is where releases come from: the hub's caches, or a change that is not published yet.
+type Configs interface {
+	// Lookup is that of rollout.Catalog.
+	Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, bool)
+	// Name returns what a snapshot is, or would be, stored as.
+	Name(v1alpha1.Snapshot) string
+	// Release returns the named snapshots ready to render.
+	Release(names []string) (*render.Release, error)
+}
+
+// Memo keeps the trial renders of one decision for the next, and drops those that it did not use.
+type Memo struct {
 	previous, current map[trialKey]*trial
 }
 
@@ -35,25 +48,25 @@ type trial struct {
 	err      error
 }
 
-// releases is the rollout.Catalog of one decision.
-type releases struct {
-	*catalog.Catalog
-	*releaseMemo
-	ctx  context.Context
+// Catalog is the rollout.Catalog of one decision.
+type Catalog struct {
+	Configs
+	*Memo
 	name string
-	// values are the cluster values that the decision saw, by snapshot name.
-	values map[string]*v1alpha1.Snapshot
-	// unavailable is a failure to read a snapshot, which is worth another try.
-	unavailable error
+	// Values are the cluster values that the decision saw, by snapshot name.
+	Values map[string]*v1alpha1.Snapshot
+	// Unavailable is a failure to read a snapshot, which is worth another try.
+	Unavailable error
 }
 
-func (m *releaseMemo) begin(ctx context.Context, addon string, configs *catalog.Catalog) *releases {
+// Begin starts a decision for the addon.
+func (m *Memo) Begin(addon string, configs Configs) *Catalog {
 	m.previous, m.current = m.current, make(map[trialKey]*trial, len(m.current))
-	return &releases{Catalog: configs, releaseMemo: m, ctx: ctx, name: addon, values: map[string]*v1alpha1.Snapshot{}}
+	return &Catalog{Configs: configs, Memo: m, name: addon, Values: map[string]*v1alpha1.Snapshot{}}
 }
 
 // Check is part of rollout.Catalog.
-func (r *releases) Check(release *v1alpha1.Release) error {
+func (r *Catalog) Check(release *v1alpha1.Release) error {
 	t := r.parse(release)
 	if t.release != nil && !takesValues(t.release) {
 		r.render(t)
@@ -67,7 +80,7 @@ func takesValues(release *render.Release) bool {
 }
 
 // Fit is part of rollout.Catalog.
-func (r *releases) Fit(release *v1alpha1.Release, cluster *clusterv1.ManagedCluster, addon *install) (rollout.Fit, error) {
+func (r *Catalog) Fit(release *v1alpha1.Release, cluster *clusterv1.ManagedCluster, addon *addonv1alpha1.ManagedClusterAddOn) (rollout.Fit, error) {
 	t := r.parse(release)
 	if t.release == nil {
 		return rollout.Fit{}, t.err
@@ -82,7 +95,7 @@ func (r *releases) Fit(release *v1alpha1.Release, cluster *clusterv1.ManagedClus
 			t.fit.Values = name
 			t.release, t.err = base.With(*values)
 		})
-		r.values[name] = values
+		r.Values[name] = values
 	}
 	r.render(t)
 	fit := t.fit
@@ -90,15 +103,15 @@ func (r *releases) Fit(release *v1alpha1.Release, cluster *clusterv1.ManagedClus
 	return fit, t.err
 }
 
-func (r *releases) parse(release *v1alpha1.Release) *trial {
+func (r *Catalog) parse(release *v1alpha1.Release) *trial {
 	return r.memoized(trialKey{release: release.ID}, func(t *trial) {
-		if t.release, t.err = r.Release(r.ctx, release.Snapshots()); errors.Is(t.err, catalog.ErrUnavailable) {
-			r.unavailable = t.err
+		if t.release, t.err = r.Release(release.Snapshots()); errors.Is(t.err, ErrUnavailable) {
+			r.Unavailable = t.err
 		}
 	})
 }
 
-func (r *releases) render(t *trial) {
+func (r *Catalog) render(t *trial) {
 	if t.rendered || t.err != nil {
 		return
 	}
@@ -109,12 +122,12 @@ func (r *releases) render(t *trial) {
 	}
 }
 
-func (r *releases) memoized(key trialKey, fill func(*trial)) *trial {
+func (r *Catalog) memoized(key trialKey, fill func(*trial)) *trial {
 	t := r.current[key]
 	if t != nil {
 		return t
 	}
-	if t = r.previous[key]; t == nil || errors.Is(t.err, catalog.ErrUnavailable) {
+	if t = r.previous[key]; t == nil || errors.Is(t.err, ErrUnavailable) {
 		t = &trial{}
 		fill(t)
 	}
