@@ -3,10 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
@@ -106,6 +108,17 @@ func (a *addons) list(ctx context.Context) ([]addonState, error) {
 	return states, nil
 }
 
+// installs returns an addon's ManagedClusterAddOns.
+func (a *addons) installs(ctx context.Context, name string) ([]addonv1alpha1.ManagedClusterAddOn, error) {
+	list, err := a.ocm.ManagedClusterAddOns(metav1.NamespaceAll).List(ctx, metav1.ListOptions{
+		FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, name).String(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return list.Items, nil
+}
+
 // standby is empty, too, for someone who may read addons but nothing in the hub's namespace.
 func (a *addons) standby(ctx context.Context) (string, error) {
 	configMaps := a.dynamic.Resource(schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}).Namespace(v1alpha1.SystemNamespace)
@@ -134,6 +147,12 @@ func (a *addons) current(ctx context.Context, s addonState) (bool, error) {
 		note(ref.ConfigGroupResource, ref.DesiredConfig)
 	}
 	for _, progression := range s.addon.Status.InstallProgressions {
+		// A pinned placement wants what its configs once were.
+		if slices.ContainsFunc(s.rollout.Placements, func(p v1alpha1.PlacementRollout) bool {
+			return p.Pin != nil && p.Placement == resolve.PlacementName(progression.PlacementRef)
+		}) {
+			continue
+		}
 		for _, ref := range progression.ConfigReferences {
 			note(ref.ConfigGroupResource, ref.DesiredConfig)
 		}

@@ -1,17 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -22,14 +21,15 @@ import (
 
 	"github.com/wheelwright-ocm/wheelwright/deploy"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/cli/scaffold"
 )
 
 const followAgent = "Follow it with:\n  addonctl wait " + v1alpha1.AgentAddOn + "\n"
 
 type agentOptions struct {
-	image, maxConcurrency string
-	placements            []string
-	deadline              time.Duration
+	image      string
+	placements []string
+	pace       scaffold.Pace
 }
 
 func newAgentCommand(e *env) *cobra.Command {
@@ -73,8 +73,8 @@ func newAgentInstallCommand(e *env) *cobra.Command {
 	flags := command.Flags()
 	flags.StringSliceVar(&o.placements, "placement", nil, "`NAMESPACE/NAME` of a Placement; may be repeated")
 	flags.StringVar(&o.image, "image", "", "the agent's container image")
-	flags.StringVar(&o.maxConcurrency, "max-concurrency", "10%", "how many clusters of a placement take a new agent at once: a number or a percentage")
-	flags.DurationVar(&o.deadline, "deadline", 10*time.Minute, "how long a new agent has to become healthy on a cluster")
+	flags.StringVar(&o.pace.MaxConcurrency, "max-concurrency", scaffold.DefaultPace.MaxConcurrency, "how many clusters of a placement take a new agent at once: a number or a percentage")
+	flags.DurationVar(&o.pace.Deadline, "deadline", scaffold.DefaultPace.Deadline, "how long a new agent has to become healthy on a cluster")
 	return command
 }
 
@@ -133,20 +133,18 @@ func (a *addons) installAgent(ctx context.Context, o agentOptions) error {
 }
 
 func (o agentOptions) addon() (*addonv1alpha1.ClusterManagementAddOn, error) {
-	pace := intstr.Parse(o.maxConcurrency)
-	switch n, err := intstr.GetScaledValueFromIntOrPercent(&pace, 100, true); {
-	case err != nil || n < 1 || pace.Type == intstr.String && n > 100:
-		return nil, fmt.Errorf("--max-concurrency must be a positive number, or from 1%% to 100%%, not %q", o.maxConcurrency)
-	case o.deadline < time.Second:
-		return nil, errors.New("--deadline must be at least 1s")
-	case len(o.placements) == 0:
+	placements, err := scaffold.ParsePlacements(o.placements)
+	if err := cmp.Or(o.pace.Check(), err); err != nil {
+		return nil, err
+	}
+	if len(placements) == 0 {
 		return nil, errors.New("--placement is required")
 	}
 	strategy := clusterv1alpha1.RolloutStrategy{Type: clusterv1alpha1.Progressive, Progressive: &clusterv1alpha1.RolloutProgressive{
-		MaxConcurrency: pace, RolloutConfig: clusterv1alpha1.RolloutConfig{ProgressDeadline: fmt.Sprintf("%ds", o.deadline/time.Second)},
+		MaxConcurrency: intstr.Parse(o.pace.MaxConcurrency), RolloutConfig: clusterv1alpha1.RolloutConfig{ProgressDeadline: o.pace.ProgressDeadline()},
 	}}
 	addon := &addonv1alpha1.ClusterManagementAddOn{
-		TypeMeta:   metav1.TypeMeta{APIVersion: addonv1alpha1.GroupVersion.String(), Kind: "ClusterManagementAddOn"},
+		TypeMeta:   metav1.TypeMeta{APIVersion: addonv1alpha1.GroupVersion.String(), Kind: addonKind},
 		ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.AgentAddOn},
 		Spec: addonv1alpha1.ClusterManagementAddOnSpec{
 			AddOnMeta: addonv1alpha1.AddOnMeta{DisplayName: "Wheelwright agent", Description: "Runs the cluster's template addons without ManifestWorks."},
@@ -157,13 +155,8 @@ func (o agentOptions) addon() (*addonv1alpha1.ClusterManagementAddOn, error) {
 			InstallStrategy: addonv1alpha1.InstallStrategy{Type: addonv1alpha1.AddonInstallStrategyPlacements},
 		},
 	}
-	for _, placement := range o.placements {
-		namespace, name, _ := strings.Cut(placement, "/")
-		if namespace == "" || name == "" {
-			return nil, fmt.Errorf("--placement must be NAMESPACE/NAME, not %q", placement)
-		}
-		addon.Spec.InstallStrategy.Placements = append(addon.Spec.InstallStrategy.Placements,
-			addonv1alpha1.PlacementStrategy{PlacementRef: addonv1alpha1.PlacementRef{Namespace: namespace, Name: name}, RolloutStrategy: strategy})
+	for _, placement := range placements {
+		addon.Spec.InstallStrategy.Placements = append(addon.Spec.InstallStrategy.Placements, addonv1alpha1.PlacementStrategy{PlacementRef: placement, RolloutStrategy: strategy})
 	}
 	return addon, nil
 }
@@ -202,11 +195,9 @@ func (a *addons) uninstallAgent(ctx context.Context, timeout time.Duration) erro
 	}
 	var left []addonv1alpha1.ManagedClusterAddOn
 	err := wait.PollUntilContextTimeout(ctx, time.Second, timeout, true, func(ctx context.Context) (bool, error) {
-		installs, err := a.ocm.ManagedClusterAddOns(metav1.NamespaceAll).List(ctx, metav1.ListOptions{
-			FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, name).String(),
-		})
+		installs, err := a.installs(ctx, name)
 		if err == nil {
-			left = installs.Items
+			left = installs
 		}
 		return len(left) == 0, err
 	})

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	adminv1alpha1 "github.com/wheelwright-ocm/wheelwright/pkg/apis/admin/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 )
 
@@ -71,7 +72,8 @@ func newApproveCommand(e *env) *cobra.Command {
 			if err := hub.annotate(ctx, state, v1alpha1.ApprovedAnnotation, strings.Join(append(keep, chosen.ID), ",")); err != nil {
 				return err
 			}
-			e.printf("approved %s\n", chosen.what)
+			e.printLine("", "approved %s", chosen.what)
+			e.record(ctx, adminv1alpha1.ActionSpec{Kind: v1alpha1.RevisionApprove, AddOn: state.addon.Name, Summary: "approve " + chosen.what})
 			return nil
 		}),
 	}
@@ -99,6 +101,7 @@ func newRetryCommand(e *env) *cobra.Command {
 				return err
 			}
 			e.printf("addon %s is retried\n", state.addon.Name)
+			e.record(ctx, adminv1alpha1.ActionSpec{Kind: v1alpha1.RevisionRetry, AddOn: state.addon.Name, Summary: "retry addon " + state.addon.Name})
 			return nil
 		}),
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/wait"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 
@@ -52,10 +51,8 @@ func (a *addons) detach(ctx context.Context, state addonState, timeout time.Dura
 	}
 	// Deleting the addon before every cluster has the word would uninstall it from the rest.
 	err := wait.PollUntilContextTimeout(ctx, time.Second, timeout, false, func(ctx context.Context) (bool, error) {
-		installs, err := a.ocm.ManagedClusterAddOns(metav1.NamespaceAll).List(ctx, metav1.ListOptions{
-			FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, name).String(),
-		})
-		return err == nil && !slices.ContainsFunc(installs.Items, func(install addonv1alpha1.ManagedClusterAddOn) bool {
+		installs, err := a.installs(ctx, name)
+		return err == nil && !slices.ContainsFunc(installs, func(install addonv1alpha1.ManagedClusterAddOn) bool {
 			sealed, err := admission.Read(&install)
 			return err != nil || sealed.Removal == ""
 		}), err

@@ -38,6 +38,8 @@ func newMigrateCommand(e *env) *cobra.Command {
 		Short: "List what Wheelwright would do differently from OCM's addon manager",
 		Long: `Renders each template addon for each of its clusters and compares the result with the live ManifestWorks.
 It only reads, and works before Wheelwright is installed. The exit code is 0 if nothing differs, and 1 otherwise.`,
+		Example: `  addonctl migrate --check
+  addonctl migrate --check -o json`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if !check {
@@ -165,10 +167,8 @@ func (e *env) printFindings(compared int, findings []migration.Finding) {
 		if f.Effect == migration.Changed {
 			e.printf("    live:    %s\n    planned: %s\n", plain(cmp.Or(f.Live, "(absent)")), plain(cmp.Or(f.Planned, "(absent)")))
 		}
-		if more := len(f.Clusters) - clustersNamed; more > 0 {
-			e.printf("    on %s and %d more\n", strings.Join(f.Clusters[:clustersNamed], ", "), more)
-		} else if len(f.Clusters) > 0 {
-			e.printf("    on %s\n", strings.Join(f.Clusters, ", "))
+		if len(f.Clusters) > 0 {
+			e.printf("    on %s\n", some(f.Clusters, clustersNamed))
 		}
 	}
 	if len(findings) == 0 {

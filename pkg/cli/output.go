@@ -3,10 +3,12 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/printers"
 	"sigs.k8s.io/yaml"
 )
@@ -25,21 +27,111 @@ func (o *outputFormat) Set(value string) error {
 	return nil
 }
 
+const outputUsage = "Print for scripts, in this format"
+
 func (o *outputFormat) addTo(command *cobra.Command) {
-	command.Flags().VarP(o, "output", "o", "Print for scripts, in this format")
+	command.Flags().VarP(o, "output", "o", outputUsage)
+}
+
+const jsonLines outputFormat = "jsonl"
+
+// linesFormat is the -o flag of a command that can also print JSON Lines.
+type linesFormat struct{ outputFormat }
+
+func (o *linesFormat) Type() string { return "json|yaml|jsonl" }
+
+func (o *linesFormat) Set(value string) error {
+	if outputFormat(value) == jsonLines {
+		o.outputFormat = jsonLines
+	} else if o.outputFormat.Set(value) != nil {
+		return fmt.Errorf("%q is none of json, yaml and jsonl", value)
+	}
+	return nil
+}
+
+// items is a list as scripts get it.
+type items[T any] struct {
+	Items []T `json:"items"`
 }
 
 // printData prints a value in a format for scripts.
 func (e *env) printData(format outputFormat, value any) error {
-	data, err := json.MarshalIndent(value, "", "  ")
-	if format == "yaml" {
-		data, err = yaml.Marshal(value)
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	if encoder.SetEscapeHTML(false); format == "json" {
+		encoder.SetIndent("", "  ")
 	}
-	if err != nil {
+	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(e.Out, strings.TrimSuffix(string(data), "\n"))
+	data := []byte(rawInJSON.ReplaceAllStringFunc(encoded.String(), func(r string) string { return fmt.Sprintf(`\u%04x`, []rune(r)[0]) }))
+	if format == "yaml" {
+		var err error
+		if data, err = yaml.JSONToYAML(data); err != nil {
+			return err
+		}
+	}
+	_, err := e.Out.Write(data)
 	return err
+}
+
+// rawInJSON matches what JSON need not escape, but terminals act on and YAML refuses.
+var rawInJSON = regexp.MustCompile(`[\x{7f}-\x{9f}\x{fffe}\x{ffff}]`)
+
+// printObjects prints what kubectl apply takes: YAML documents, or a List in JSON.
+func (e *env) printObjects(format outputFormat, objects []*unstructured.Unstructured) error {
+	if format == "json" {
+		list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
+		for _, object := range objects {
+			list.Items = append(list.Items, *object)
+		}
+		return e.printData(format, list)
+	}
+	for _, object := range objects {
+		e.printf("---\n")
+		if err := e.printData("yaml", object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// style is the parameter of a terminal's colour sequence, or empty.
+type style string
+
+const (
+	bold  style = "1"
+	red   style = "31"
+	green style = "32"
+	cyan  style = "36"
+)
+
+// printLine prints one line, whatever its parts hold.
+func (e *env) printLine(s style, format string, args ...any) {
+	line := plain(fmt.Sprintf(format, args...))
+	if e.colour && s != "" {
+		line = "\x1b[" + string(s) + "m" + line + "\x1b[0m"
+	}
+	e.printf("%s\n", line)
+}
+
+// warn writes to standard error, so that what scripts read stays whole.
+func (e *env) warn(format string, args ...any) {
+	_, _ = fmt.Fprintln(e.ErrOut, "warning:", plain(fmt.Sprintf(format, args...)))
+}
+
+func (e *env) warnAll(warnings []string) {
+	for _, warning := range warnings {
+		e.warn("%s", warning)
+	}
+}
+
+// some lists the first few names, and counts the rest.
+func some(names []string, few int) string {
+	if more := len(names) - few; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), more)
+	}
+	return strings.Join(names, ", ")
 }
 
 // printTable prints rows in columns, the first row being their heads.

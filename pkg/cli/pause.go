@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,18 +13,20 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	adminv1alpha1 "github.com/wheelwright-ocm/wheelwright/pkg/apis/admin/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 )
 
 func newPauseCommand(e *env) *cobra.Command {
-	return e.pauseCommand(true, "pause", "Stop installs, upgrades, rollbacks and removals; clusters in flight finish")
+	return e.pauseCommand(v1alpha1.RevisionPause, "Stop installs, upgrades, rollbacks and removals; clusters in flight finish")
 }
 
 func newResumeCommand(e *env) *cobra.Command {
-	return e.pauseCommand(false, "resume", "Undo a pause; resuming the fleet leaves addons that were paused by name as they are")
+	return e.pauseCommand(v1alpha1.RevisionResume, "Undo a pause; resuming the fleet leaves addons that were paused by name as they are")
 }
 
-func (e *env) pauseCommand(pause bool, verb, short string) *cobra.Command {
+func (e *env) pauseCommand(kind v1alpha1.RevisionKind, short string) *cobra.Command {
+	pause, verb := kind == v1alpha1.RevisionPause, string(kind)
 	var all bool
 	command := &cobra.Command{
 		Use:     verb + " (ADDON | --all)",
@@ -43,6 +46,7 @@ func (e *env) pauseCommand(pause bool, verb, short string) *cobra.Command {
 			}
 			if err == nil {
 				e.printf("%s is %sd\n", subject, verb)
+				e.record(command.Context(), adminv1alpha1.ActionSpec{Kind: kind, AddOn: cmp.Or(args...), Summary: verb + " " + subject})
 			}
 			return err
 		},

@@ -2,23 +2,48 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
-	"k8s.io/client-go/rest"
+	"k8s.io/cli-runtime/pkg/printers"
 )
 
 // env is what every command shares: kubectl's connection flags, which point at the hub, and the terminal.
 type env struct {
 	genericiooptions.IOStreams
 	hub *genericclioptions.ConfigFlags
+	// colour is for a terminal, unless NO_COLOR is set.
+	colour bool
+}
+
+// Run runs addonctl and returns its exit code.
+func Run(ctx context.Context, streams genericiooptions.IOStreams, args []string) int {
+	root := NewCommand(streams)
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errDiffers):
+		return 1
+	}
+	for line := range strings.Lines("error: " + err.Error()) {
+		_, _ = fmt.Fprintln(streams.ErrOut, plain(strings.TrimSuffix(line, "\n")))
+	}
+	if command.Name() == diffCommand {
+		return 2
+	}
+	return 1
 }
 
 // NewCommand returns addonctl.
 func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
-	e := &env{IOStreams: streams, hub: genericclioptions.NewConfigFlags(true)}
+	e := &env{IOStreams: streams, hub: genericclioptions.NewConfigFlags(true), colour: printers.AllowsColorOutput(streams.Out)}
 	root := &cobra.Command{
 		Use:           "addonctl",
 		Short:         "Manage the addons and clusters of a Wheelwright hub",
@@ -31,6 +56,14 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root.SetErr(streams.ErrOut)
 	e.hub.AddFlags(root.PersistentFlags())
 	root.AddCommand(
+		newApplyCommand(e),
+		newDiffCommand(e),
+		newRenderCommand(e),
+		newCreateCommand(e),
+		newHistoryCommand(e),
+		newShowCommand(e),
+		newRollbackCommand(e),
+		newDeleteCommand(e),
 		newJoinCommand(e),
 		newAcceptCommand(e),
 		newStatusCommand(e),
@@ -44,16 +77,6 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		newMigrateCommand(e),
 	)
 	return root
-}
-
-// hubConfig has no rate limit of its own, so that a command over many clusters is as fast as the hub allows.
-func (e *env) hubConfig() (*rest.Config, error) {
-	config, err := e.hub.ToRESTConfig()
-	if err != nil {
-		return nil, fmt.Errorf("finding the hub: %w", err)
-	}
-	config.QPS = -1
-	return config, nil
 }
 
 // printf writes to the terminal, where a failed write leaves nobody to tell.

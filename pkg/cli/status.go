@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	adminv1alpha1 "github.com/wheelwright-ocm/wheelwright/pkg/apis/admin/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
 )
@@ -20,6 +22,9 @@ type addonStatus struct {
 	Phase      v1alpha1.Phase    `json:"phase"`
 	Message    string            `json:"message,omitempty"`
 	Placements []placementStatus `json:"placements"`
+	// Converged and Clusters are there with --clusters.
+	Converged *bool                              `json:"converged,omitempty"`
+	Clusters  []adminv1alpha1.ClusterConvergence `json:"clusters,omitzero"`
 }
 
 type placementStatus struct {
@@ -27,7 +32,14 @@ type placementStatus struct {
 	Phase     v1alpha1.Phase `json:"phase"`
 	Reason    string         `json:"reason,omitempty"`
 	Configs   []string       `json:"configs"`
+	Pin       *pinStatus     `json:"pin,omitempty"`
 	v1alpha1.Progress
+}
+
+// pinStatus says that the rollback in Revision holds a placement at To, whatever the addon's spec asks for.
+type pinStatus struct {
+	Revision int64 `json:"revision"`
+	To       int64 `json:"to"`
 }
 
 // Phases of an addon of which the hub has no account, or none that is current.
@@ -54,6 +66,9 @@ func (s addonState) status() addonStatus {
 	}
 	for _, p := range s.rollout.Placements {
 		placement := placementStatus{Placement: p.Placement, Phase: p.Phase, Reason: p.Reason, Progress: p.Progress, Configs: []string{}}
+		if p.Pin != nil {
+			placement.Pin = &pinStatus{p.Pin.Revision, p.Pin.To}
+		}
 		if p.Release != nil {
 			for _, config := range p.Release.Configs {
 				placement.Configs = append(placement.Configs, resolve.Describe(config.AddOnConfig))
@@ -70,29 +85,40 @@ func (p placementStatus) name() string {
 
 func newStatusCommand(e *env) *cobra.Command {
 	var format outputFormat
+	var clusters bool
 	command := &cobra.Command{
 		Use:   "status [ADDON]",
 		Short: "Show each placement's progress, and the clusters that need attention",
 		Example: `  addonctl status
-  addonctl status monitoring -o json`,
+  addonctl status monitoring -o json
+
+  # Each cluster: the revision that it is to run, and whether that is delivered and healthy
+  addonctl status monitoring --clusters`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			if clusters && len(args) == 0 {
+				return errors.New("--clusters needs an addon's name")
+			}
 			statuses, err := e.statuses(command.Context(), args)
+			if err == nil && clusters {
+				err = e.addConvergence(command.Context(), &statuses[0])
+			}
 			switch {
 			case err != nil:
 				return err
+			case format == "" && clusters:
+				return cmp.Or(e.printStatuses(statuses), e.printConvergence(statuses[0].Clusters))
 			case format == "":
 				return e.printStatuses(statuses)
 			case len(args) == 1:
 				return e.printData(format, statuses[0])
 			default:
-				return e.printData(format, struct {
-					Items []addonStatus `json:"items"`
-				}{statuses})
+				return e.printData(format, items[addonStatus]{statuses})
 			}
 		},
 	}
 	format.addTo(command)
+	command.Flags().BoolVar(&clusters, "clusters", false, "List every cluster of the addon, and how far it has converged")
 	return command
 }
 
@@ -141,6 +167,10 @@ func (e *env) printStatuses(statuses []addonStatus) error {
 			if p.Reason != "" {
 				explanations = append(explanations, plain(fmt.Sprintf("%s on %s: %s", s.Name, p.name(), p.Message)))
 			}
+			if p.Pin != nil {
+				explanations = append(explanations, plain(fmt.Sprintf("%s on %s: pinned to revision %d by the rollback in revision %d, until its configs next change",
+					s.Name, p.name(), p.Pin.To, p.Pin.Revision)))
+			}
 			for _, note := range p.Attention {
 				attention = append(attention, []string{s.Name, note.Cluster, note.State, note.Message})
 			}
@@ -160,4 +190,33 @@ func (e *env) printStatuses(statuses []addonStatus) error {
 	}
 	e.printf("\nClusters that need attention:\n")
 	return e.printTable(attention)
+}
+
+func (e *env) addConvergence(ctx context.Context, status *addonStatus) error {
+	hub, err := e.admin()
+	if err != nil {
+		return err
+	}
+	convergence, err := hub.Convergence(ctx, status.Name)
+	if err != nil {
+		return err
+	}
+	status.Converged, status.Clusters = &convergence.Converged, append([]adminv1alpha1.ClusterConvergence{}, convergence.Clusters...)
+	return nil
+}
+
+func (e *env) printConvergence(clusters []adminv1alpha1.ClusterConvergence) error {
+	revision := func(number int64) string {
+		if number == 0 {
+			return "-"
+		}
+		return strconv.FormatInt(number, 10)
+	}
+	rows := [][]string{{"CLUSTER", "PLACEMENT", "DESIRED", "ADMITTED", "DELIVERED", "HEALTHY", "CONVERGED", "MESSAGE"}}
+	for _, c := range clusters {
+		rows = append(rows, []string{c.Cluster, cmp.Or(c.Placement, "-"), revision(c.Desired), revision(c.Admitted),
+			string(c.Delivered), string(c.Healthy), string(c.Converged), c.Message})
+	}
+	e.printf("\n")
+	return e.printTable(rows)
 }

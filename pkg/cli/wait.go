@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	watchtools "k8s.io/client-go/tools/watch"
 
+	adminv1alpha1 "github.com/wheelwright-ocm/wheelwright/pkg/apis/admin/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 )
 
@@ -21,6 +23,8 @@ const (
 	// confirmFor is how long an outcome must stand. Some changes made just before the command, such as to a cluster's
 	// labels or its own configs, show in no status until the hub has acted on them.
 	confirmFor = time.Second
+	// surveyEvery paces a question for which the hub reads every cluster.
+	surveyEvery = time.Second
 )
 
 func newWaitCommand(e *env) *cobra.Command {
@@ -34,14 +38,11 @@ func newWaitCommand(e *env) *cobra.Command {
 		Example: `  kubectl apply -f monitoring.yaml && addonctl wait monitoring --timeout 30m`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			hub, err := e.addons()
-			if err != nil {
-				return err
-			}
-			w := &waiter{env: e, hub: hub, name: args[0], quiet: format != "", printed: map[string]string{}}
-			err = w.wait(command.Context(), timeout)
-			if format != "" && w.last.Name != "" {
-				return errors.Join(err, e.printData(format, w.last))
+			ctx, cancel := watchtools.ContextWithOptionalTimeout(command.Context(), timeout)
+			defer cancel()
+			last, err := e.follow(ctx, []goal{{addon: args[0]}}, timeout, format != "")
+			if format != "" && last.Name != "" {
+				return errors.Join(err, e.printData(format, last))
 			}
 			return err
 		},
@@ -51,32 +52,83 @@ func newWaitCommand(e *env) *cobra.Command {
 	return command
 }
 
+// goal is an addon whose rollout is waited for.
+type goal struct {
+	addon string
+	// revision, unless 0, is one that the hub's account must have taken in.
+	revision int64
+	// mayGo says that the addon may have been deleted, and is then waited for until no cluster has it.
+	mayGo bool
+}
+
+// Phases of an addon that is deleted.
+const (
+	phaseRemoving v1alpha1.Phase = "Removing"
+	phaseGone     v1alpha1.Phase = "Gone"
+)
+
 type waiter struct {
 	*env
+	goal
 	hub   *addons
-	name  string
 	quiet bool
+	// prefix tells its lines from those of other addons.
+	prefix string
 
 	last addonStatus
 	// since is when the last phase began.
 	since time.Time
+	// surveyed is when the hub last said which clusters still have a deleted addon.
+	surveyed time.Time
 	// printed is the last line for each placement.
 	printed map[string]string
 }
 
-func (w *waiter) wait(ctx context.Context, timeout time.Duration) error {
-	ctx, cancel := watchtools.ContextWithOptionalTimeout(ctx, timeout)
-	defer cancel()
-	err := wait.PollUntilContextCancel(ctx, pollEvery, true, w.poll)
-	switch {
-	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return fmt.Errorf("addon %s has not completed after %s: %s", w.name, timeout, plain(w.last.Message))
-	case err != nil:
-		return err
-	case w.last.Phase != v1alpha1.PhaseCompleted:
-		return fmt.Errorf("addon %s is %s: %s", w.name, w.last.Phase, plain(w.last.Message))
+// follow waits for all the goals, and ends with the first that stops. It returns the status that it read last.
+// The timeout is that of the context, for the message.
+func (e *env) follow(ctx context.Context, goals []goal, timeout time.Duration, quiet bool) (addonStatus, error) {
+	hub, err := e.addons()
+	if err != nil {
+		return addonStatus{}, err
 	}
-	w.say(w.name, "addon "+w.name+" is rolled out")
+	var open []*waiter
+	for _, g := range goals {
+		w := &waiter{env: e, goal: g, hub: hub, quiet: quiet, printed: map[string]string{}}
+		if len(goals) > 1 {
+			w.prefix = g.addon + ": "
+		}
+		open = append(open, w)
+	}
+	var last addonStatus
+	err = wait.PollUntilContextCancel(ctx, pollEvery, true, func(ctx context.Context) (bool, error) {
+		for _, w := range slices.Clone(open) {
+			done, err := w.poll(ctx)
+			if last = w.last; done {
+				err = w.conclude()
+				open = slices.DeleteFunc(open, func(other *waiter) bool { return other == w })
+			}
+			if err != nil {
+				return false, err
+			}
+		}
+		return len(open) == 0, nil
+	})
+	if err != nil && len(open) > 0 && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = fmt.Errorf("addon %s has not completed after %s: %s", open[0].addon, timeout, plain(open[0].last.Message))
+	}
+	return last, err
+}
+
+func (w *waiter) conclude() error {
+	w.prefix = ""
+	switch w.last.Phase {
+	case v1alpha1.PhaseCompleted:
+		w.say(w.addon, "addon "+w.addon+" is rolled out")
+	case phaseGone:
+		w.say(w.addon, "addon "+w.addon+" is on no cluster")
+	default:
+		return fmt.Errorf("addon %s is %s: %s", w.addon, w.last.Phase, plain(w.last.Message))
+	}
 	return nil
 }
 
@@ -87,7 +139,7 @@ func (w *waiter) poll(ctx context.Context) (bool, error) {
 		if w.last.Name == "" || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || ctx.Err() != nil {
 			return false, err
 		}
-		w.say(w.name, "cannot reach the hub, trying again: "+err.Error())
+		w.say(w.addon, "cannot reach the hub, trying again: "+err.Error())
 		return false, nil
 	}
 	if status.Phase != w.last.Phase {
@@ -96,8 +148,8 @@ func (w *waiter) poll(ctx context.Context) (bool, error) {
 	w.last = status
 	confirmed := time.Since(w.since) >= confirmFor
 	if status.Phase == phasePending || len(status.Placements) == 0 {
-		if confirmed {
-			w.say(w.name, status.Message)
+		if confirmed && status.Message != "" {
+			w.say(w.addon, status.Message)
 		}
 	} else {
 		for _, p := range status.Placements {
@@ -109,12 +161,18 @@ func (w *waiter) poll(ctx context.Context) (bool, error) {
 
 // read gives no final phase that is about an earlier state of the addon's configs.
 func (w *waiter) read(ctx context.Context) (addonStatus, error) {
-	state, err := w.hub.get(ctx, w.name)
-	if err != nil {
+	state, err := w.hub.get(ctx, w.addon)
+	if w.mayGo && (apierrors.IsNotFound(err) || err == nil && state.addon.DeletionTimestamp != nil) {
+		return w.readRemoval(ctx)
+	} else if err != nil {
 		return addonStatus{}, err
 	}
 	status := state.status()
-	if !final(status.Phase) || status.Phase == phaseSelfManaged {
+	if status.Phase != phaseSelfManaged && status.Phase != phaseStandby && state.rollout.Published < w.revision {
+		status.Phase, status.Message = phasePending, notSeen
+	}
+	// An account that has taken a revision in is of all its configs.
+	if !final(status.Phase) || status.Phase == phaseSelfManaged || w.revision != 0 {
 		return status, nil
 	}
 	current, err := w.hub.current(ctx, state)
@@ -124,14 +182,34 @@ func (w *waiter) read(ctx context.Context) (addonStatus, error) {
 	return status, err
 }
 
+// readRemoval asks the admin API, because a publisher may not list ManagedClusterAddOns.
+func (w *waiter) readRemoval(ctx context.Context) (addonStatus, error) {
+	if w.last.Phase == phaseRemoving && time.Since(w.surveyed) < surveyEvery {
+		return w.last, nil
+	}
+	status := addonStatus{Name: w.addon, Phase: phaseRemoving}
+	err := w.addConvergence(ctx, &status)
+	if w.surveyed = time.Now(); adminv1alpha1.CodeOf(err) == adminv1alpha1.CodeNotFound {
+		return addonStatus{Name: w.addon, Phase: phaseGone}, nil
+	}
+	var clusters []string
+	for _, c := range status.Clusters {
+		clusters = append(clusters, c.Cluster)
+	}
+	if len(clusters) > 0 {
+		status.Message = "leaving " + some(clusters, clustersNamed)
+	}
+	return status, err
+}
+
 func final(phase v1alpha1.Phase) bool {
-	return phase != phasePending && phase != phaseStandby && phase != v1alpha1.PhaseIdle && phase != v1alpha1.PhaseWaiting && phase != v1alpha1.PhaseProgressing
+	return phase != phasePending && phase != phaseStandby && phase != phaseRemoving && phase != v1alpha1.PhaseIdle && phase != v1alpha1.PhaseWaiting && phase != v1alpha1.PhaseProgressing
 }
 
 func (w *waiter) say(subject, line string) {
 	if !w.quiet && w.printed[subject] != line {
 		w.printed[subject] = line
-		w.printf("%s\n", plain(line))
+		w.printLine("", "%s%s", w.prefix, line)
 	}
 }
 

@@ -1,0 +1,195 @@
+package offline
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/render"
+	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
+)
+
+// Query says what to render.
+type Query struct {
+	Cluster string
+	// AddOn is empty for all.
+	AddOn string
+	// Placement, as namespace/name, is taken to be the last that selects the cluster.
+	Placement string
+	Now       time.Time
+}
+
+// Result is what the cluster would be given.
+type Result struct {
+	// Objects are addon by addon, in the order of applying. An addon's pre-delete hooks come last.
+	Objects []*unstructured.Unstructured
+	// Notes say what was assumed or left out.
+	Notes []string
+}
+
+type pass struct {
+	*Files
+	Query
+	Result
+	// cluster is nil if it is not among the files.
+	cluster *clusterv1.ManagedCluster
+}
+
+// Render renders the addons of the files that the cluster would have.
+func (f *Files) Render(q Query) (Result, error) {
+	p := &pass{Files: f, Query: q}
+	var err error
+	if p.cluster, err = find[clusterv1.ManagedCluster](f, "ManagedCluster", "", q.Cluster); err != nil {
+		return Result{}, err
+	}
+	if p.cluster == nil {
+		p.note("the files have no ManagedCluster %s, so it is taken to have the addon, and no image registries of its own", q.Cluster)
+	}
+	if addons := f.ofKind("ClusterManagementAddOn"); len(addons) > 0 {
+		err = p.renderAddOns(addons)
+	} else {
+		err = p.renderConfigs()
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	return p.Result, nil
+}
+
+func (p *pass) note(format string, args ...any) {
+	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
+}
+
+func (p *pass) renderAddOns(addons []*object) error {
+	addons = slices.DeleteFunc(addons, func(o *object) bool { return p.AddOn != "" && o.GetName() != p.AddOn })
+	if len(addons) == 0 {
+		return fmt.Errorf("the files have no addon %q", p.AddOn)
+	}
+	var absent []error
+	for _, o := range addons {
+		if err := p.renderAddOn(o); errors.Is(err, errNotThere) {
+			absent = append(absent, err)
+			p.note("%v", err)
+		} else if err != nil {
+			return err
+		}
+	}
+	if len(absent) == len(addons) {
+		return errors.Join(absent...)
+	}
+	return nil
+}
+
+func (p *pass) renderAddOn(o *object) error {
+	addon, err := as[addonv1alpha1.ClusterManagementAddOn](o)
+	if err != nil {
+		return err
+	}
+	if !resolve.Templated(addon) || resolve.SelfManaged(addon) {
+		return o.wrap(fmt.Errorf("%w: a manager of its own makes its manifests", errNotThere))
+	}
+	configs, err := p.configs(addon)
+	if err != nil {
+		return o.wrap(err)
+	}
+	return p.render(addon.Name, configs, func(config addonv1alpha1.AddOnConfig, err error) error {
+		return o.wrap(fmt.Errorf("%s: %w", fieldOf(addon, config), err))
+	})
+}
+
+// fieldOf is where the addon refers to a config.
+func fieldOf(addon *addonv1alpha1.ClusterManagementAddOn, config addonv1alpha1.AddOnConfig) string {
+	for i, placement := range resolve.Placements(addon) {
+		if j := slices.Index(placement.Configs, config); j >= 0 {
+			return fmt.Sprintf("spec.installStrategy.placements[%d].configs[%d]", i, j)
+		}
+	}
+	return fmt.Sprintf("spec.supportedConfigs[%d].defaultConfig", slices.IndexFunc(addon.Spec.SupportedConfigs, func(c addonv1alpha1.ConfigMeta) bool {
+		return c.ConfigGroupResource == config.ConfigGroupResource
+	}))
+}
+
+// renderConfigs is for a template that is being written, and has no addon yet to say which configs go together.
+func (p *pass) renderConfigs() error {
+	var configs []addonv1alpha1.AddOnConfig
+	var names []string
+	var addon string
+	for _, kind := range resolve.Kinds {
+		objects := p.ofKind(kind.Name)
+		if len(objects) > 1 {
+			return fmt.Errorf("the files have %d of the kind %s, and no ClusterManagementAddOn to choose among them", len(objects), kind.Name)
+		}
+		for _, o := range objects {
+			referent := addonv1alpha1.ConfigReferent{Namespace: o.GetNamespace(), Name: o.GetName()}
+			configs, names = append(configs, addonv1alpha1.AddOnConfig{ConfigGroupResource: kind.ConfigGroupResource, ConfigReferent: referent}), append(names, o.ref().String())
+			if kind.ConfigGroupResource == v1alpha1.TemplateResource {
+				addon, _, _ = unstructured.NestedString(o.Object, "spec", "addonName")
+			}
+		}
+	}
+	switch {
+	case addon == "":
+		return errors.New("the files have no ClusterManagementAddOn and no AddOnTemplate")
+	case p.Placement != "":
+		return errors.New("--placement needs the ClusterManagementAddOn among the files")
+	}
+	p.note("the files have no ClusterManagementAddOn, so its configs are taken to be %s", strings.Join(names, " and "))
+	return p.render(cmp.Or(p.AddOn, addon), configs, func(_ addonv1alpha1.AddOnConfig, err error) error { return err })
+}
+
+// render adds the cluster's own configs and values. dangling says where a reference that leads nowhere was made.
+func (p *pass) render(addon string, configs []addonv1alpha1.AddOnConfig, dangling func(addonv1alpha1.AddOnConfig, error) error) error {
+	install := &addonv1alpha1.ManagedClusterAddOn{}
+	installed := p.byRef[v1alpha1.ObjectRef{Kind: "ManagedClusterAddOn", Namespace: p.Cluster, Name: addon}]
+	if installed != nil {
+		var err error
+		if install, err = as[addonv1alpha1.ManagedClusterAddOn](installed); err != nil {
+			return err
+		}
+	}
+	var snapshots []v1alpha1.Snapshot
+	var sources []string
+	for _, config := range resolve.Override(configs, install.Spec.Configs) {
+		snapshot, o, err := p.snapshot(config)
+		if i := slices.Index(install.Spec.Configs, config); err != nil && i >= 0 {
+			return installed.wrap(fmt.Errorf("spec.configs[%d]: %w", i, err))
+		} else if err != nil {
+			return dangling(config, err)
+		}
+		snapshots, sources = append(snapshots, snapshot), append(sources, fmt.Sprintf("%s (%s)", o.ref(), o.source))
+	}
+	result, err := p.renderSnapshots(addon, snapshots, install)
+	if err != nil {
+		return fmt.Errorf("addon %s, from %s: %w", addon, cmp.Or(strings.Join(sources, " and "), "no config"), err)
+	}
+	p.Objects = append(append(p.Objects, result.Objects...), result.PreDelete...)
+	return nil
+}
+
+func (p *pass) renderSnapshots(addon string, snapshots []v1alpha1.Snapshot, install *addonv1alpha1.ManagedClusterAddOn) (*render.Result, error) {
+	release, err := render.Parse(snapshots)
+	if err != nil {
+		return nil, err
+	}
+	values, err := release.ClusterValues(cmp.Or(p.cluster, &clusterv1.ManagedCluster{ObjectMeta: metav1.ObjectMeta{Name: p.Cluster}}), install)
+	if err != nil && p.cluster == nil {
+		return nil, fmt.Errorf("%w: add its ManagedCluster to the files, as `kubectl get managedcluster %s -o yaml` prints it", err, p.Cluster)
+	} else if err != nil {
+		return nil, err
+	}
+	if values != nil {
+		if release, err = release.With(*values); err != nil {
+			return nil, err
+		}
+	}
+	return release.Render(addon, p.Cluster)
+}
