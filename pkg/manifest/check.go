@@ -66,7 +66,7 @@ func (c *checker) checkYAML(chunk []byte) error {
 	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
-		return c.syntax(err)
+		return fmt.Errorf("%w%s", c.syntax(err), c.hint(chunk))
 	}
 	if err := decoder.Decode(&next); !errors.Is(err, io.EOF) {
 		return errors.New("is followed by more text, with no line of --- between them")
@@ -89,6 +89,26 @@ func (c *checker) syntax(err error) error {
 		n, _ := strconv.Atoi(strings.TrimPrefix(line, "line "))
 		return fmt.Sprint("line ", c.linesBefore+n)
 	}))
+}
+
+// slips are what pasting and editors leave in a file, and the parser's words do not name.
+var slips = []struct {
+	pattern *regexp.Regexp
+	what    string
+}{
+	{regexp.MustCompile("(?m)^```"), "is a Markdown fence"},
+	{regexp.MustCompile(`(?m)^ *\t`), "is indented with a tab"},
+	{regexp.MustCompile(`(?m)(^ *|:|-)\x{a0}`), "has a no-break space"},
+	{regexp.MustCompile(`(?m)^ *//`), "is a // comment"},
+}
+
+func (c *checker) hint(chunk []byte) (hints string) {
+	for _, slip := range slips {
+		if at := slip.pattern.FindIndex(chunk); at != nil {
+			hints += fmt.Sprintf(" (line %d %s)", c.linesBefore+bytes.Count(chunk[:at[0]], []byte("\n"))+1, slip.what)
+		}
+	}
+	return hints
 }
 
 // spend takes a node's expanded size from the budget, which so also bounds the time that this takes.
