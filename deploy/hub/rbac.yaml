@@ -27,7 +27,7 @@ rules:
     verbs: [list]
   - apiGroups: [""]
     resources: [namespaces]
-    verbs: [get, list, watch, create, patch, delete]
+    verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: ["", events.k8s.io]
     resources: [events]
     verbs: [create, update, patch]

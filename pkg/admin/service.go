@@ -3,13 +3,29 @@ package admin
 
 import (
 	"context"
+	"errors"
+	"sync"
 
-	"k8s.io/apiserver/pkg/authentication/user"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/lru"
+	addonclient "open-cluster-management.io/api/client/addon/clientset/versioned"
+	clusterclient "open-cluster-management.io/api/client/cluster/clientset/versioned"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
 	adminv1alpha1 "github.com/wheelwright-ocm/wheelwright/pkg/apis/admin/v1alpha1"
+	wheelwrightclient "github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/clientset"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/revision"
+	"github.com/wheelwright-ocm/wheelwright/pkg/snapshot"
+)
+
+const (
+	parallelRequests = 16
+	cachedRecords    = 16
 )
 
 // Keys are the hub's. A hubapi.Keys converts to them.
@@ -20,75 +36,85 @@ type Keys struct {
 }
 
 // Service reads from the API server, not from caches, so that any replica can serve. It is safe for concurrent use.
-// Every error that it returns has an adminv1alpha1.Code and is fit for the caller to see; what the backend said is logged.
-type Service struct{}
+// Each error for a user has an adminv1alpha1.Code and is fit for them to see; what the backend said is logged.
+type Service struct {
+	kube        kubernetes.Interface
+	dynamic     dynamic.Interface
+	addon       addonclient.Interface
+	cluster     clusterclient.Interface
+	wheelwright wheelwrightclient.Interface
+
+	keys      Keys
+	snapshots snapshot.Store
+	records   *lru.Cache
+	// committing only spares this process's publishers from racing each other for a number.
+	committing sync.Mutex
+}
 
 // New returns a service that acts with the hub's own rights. It makes no request and starts nothing.
-func New(*rest.Config, Keys) (*Service, error) { return &Service{}, nil }
-
-// Commit is a repository's content at one commit.
-type Commit struct {
-	v1alpha1.GitCommit
-	// Subject becomes the revision's summary.
-	Subject string
-	// Objects are all that the repository holds. Those that name no namespace go to the AddOnRepo's. Each is given
-	// v1alpha1.RepoAnnotation. One that exists and that nobody owns is taken over.
-	Objects []adminv1alpha1.SourcedObject
-	// Prune deletes, last, what the repository published before and no longer holds. With no Objects that is all of it:
-	// the caller decides whether an empty commit may do that.
-	Prune bool
-	// Restore only creates those of the Objects that do not exist.
-	Restore bool
+func New(config *rest.Config, keys Keys) (*Service, error) {
+	config = rest.CopyConfig(config)
+	config.QPS = -1
+	kube, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	// The same config has just made a client without an error.
+	return &Service{
+		kube: kube, dynamic: dynamic.NewForConfigOrDie(config), addon: addonclient.NewForConfigOrDie(config),
+		cluster: clusterclient.NewForConfigOrDie(config), wheelwright: wheelwrightclient.NewForConfigOrDie(config),
+		keys:      keys,
+		snapshots: snapshot.Store{Secrets: kube.CoreV1().Secrets(v1alpha1.SnapshotNamespace), Key: keys.SnapshotName},
+		records:   lru.New(cachedRecords),
+	}, nil
 }
 
-// HistoryQuery asks for a page of history.
-type HistoryQuery struct {
-	// AddOn narrows it to the revisions that reach one addon.
-	AddOn string
-	// Limit is DefaultPageSize if 0, and at most MaxPageSize. Continue is that of the page before.
-	Limit    int64
-	Continue string
+// answer turns an error into what the caller may see.
+func answer[T any](ctx context.Context, value T, err error) (T, error) {
+	switch {
+	case err == nil || adminv1alpha1.CodeOf(err) != "":
+		return value, err
+	case errors.Is(err, snapshot.ErrTooLarge):
+		return value, adminv1alpha1.CodeTooLarge.Errorf("%v", snapshot.ErrTooLarge)
+	case errors.Is(err, revision.ErrNewerFormat):
+		return value, adminv1alpha1.CodeUnavailable.Errorf("%v", revision.ErrNewerFormat)
+	}
+	klog.FromContext(ctx).Error(err, "A request to the admin API failed")
+	if snapshot.IsLost(err) {
+		return value, adminv1alpha1.CodeNotFound.Errorf("a snapshot that this needs was deleted or damaged")
+	}
+	return value, adminv1alpha1.CodeUnavailable.Errorf("the hub could not reach or use its API server: its log has the cause")
 }
 
-var errNotYet = adminv1alpha1.CodeUnavailable.Errorf("this hub does not publish revisions")
-
-// Publish checks the actor's right to create publications, and to make each change.
-func (s *Service) Publish(context.Context, user.Info, adminv1alpha1.PublicationSpec) (adminv1alpha1.Outcome, error) {
-	return adminv1alpha1.Outcome{}, errNotYet
+// each does a job for several items at once, and returns the error of the first item that has one.
+func each[T any](items []T, do func(i int, item T) error) error {
+	var group errgroup.Group
+	group.SetLimit(parallelRequests)
+	errs := make([]error, len(items))
+	for i, item := range items {
+		group.Go(func() error {
+			errs[i] = do(i, item)
+			return errs[i]
+		})
+	}
+	if group.Wait() != nil {
+		for _, err := range errs {
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
-// PublishCommit is Publish for an AddOnRepo, whose service account is the actor. A commit that changes nothing is Unchanged.
-// Call it again after CodeConflict, and after an error that is Retryable.
-func (s *Service) PublishCommit(context.Context, user.Info, Commit) (adminv1alpha1.Outcome, error) {
-	return adminv1alpha1.Outcome{}, errNotYet
+func together(jobs ...func() error) error {
+	return each(jobs, func(_ int, job func() error) error { return job() })
 }
 
-// Rollback checks the actor's right to create rollbacks, and to make each change.
-func (s *Service) Rollback(context.Context, user.Info, adminv1alpha1.RollbackSpec) (adminv1alpha1.Outcome, error) {
-	return adminv1alpha1.Outcome{}, errNotYet
-}
-
-// Record checks the actor's right to create actions, and to do what they say that they did.
-func (s *Service) Record(context.Context, user.Info, adminv1alpha1.ActionSpec) (adminv1alpha1.Outcome, error) {
-	return adminv1alpha1.Outcome{}, errNotYet
-}
-
-// History returns a page, newest first. As with the other reads, the caller has checked authority.
-func (s *Service) History(context.Context, HistoryQuery) (*adminv1alpha1.RevisionList, error) {
-	return nil, errNotYet
-}
-
-// Revision returns one revision with its diff.
-func (s *Service) Revision(context.Context, int64) (*adminv1alpha1.Revision, error) {
-	return nil, errNotYet
-}
-
-// Convergence says how far each of an addon's clusters has got.
-func (s *Service) Convergence(context.Context, string) (*adminv1alpha1.Convergence, error) {
-	return nil, errNotYet
-}
-
-// Owned returns the objects of the head that an AddOnRepo published, and the addons that they reach.
-func (s *Service) Owned(ctx context.Context, repo string) (objects []v1alpha1.ObjectRef, addons []string, err error) {
-	return nil, nil, errNotYet
+func pointers[T any](items []T) []*T {
+	all := make([]*T, len(items))
+	for i := range items {
+		all[i] = &items[i]
+	}
+	return all
 }

@@ -25,6 +25,8 @@ const (
 	reasonRemoved   = "Removed"
 	reasonRemoving  = "Removing"
 
+	unreported = "progressing... waiting for the cluster to report"
+
 	progressing = addonv1alpha1.ManagedClusterAddOnConditionProgressing
 	degraded    = addonv1alpha1.ManagedClusterAddOnConditionDegraded
 )
@@ -87,7 +89,14 @@ func WriteProgress(status *addonv1alpha1.ManagedClusterAddOnStatus, verdict heal
 
 // ResetProgress voids the report on an earlier admission. It belongs in the same write as the new one.
 func ResetProgress(status *addonv1alpha1.ManagedClusterAddOnStatus, now time.Time) {
-	conditions.Set(&status.Conditions, now, progressing, metav1.ConditionTrue, addonv1alpha1.ProgressingReasonProgressing, "progressing... waiting for the cluster to report")
+	conditions.Set(&status.Conditions, now, progressing, metav1.ConditionTrue, addonv1alpha1.ProgressingReasonProgressing, unreported)
+}
+
+// Delivered says that the cluster has applied the release that it was admitted to, whether or not that is ready.
+func Delivered(status *addonv1alpha1.ManagedClusterAddOnStatus) bool {
+	progress := meta.FindStatusCondition(status.Conditions, progressing)
+	return progress != nil && progress.Message != unreported &&
+		meta.IsStatusConditionTrue(status.Conditions, addonv1alpha1.ManagedClusterAddOnManifestApplied)
 }
 
 // Outcome is the hub's reading of a report.

@@ -1,6 +1,8 @@
 package placement
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -61,4 +63,19 @@ func (p *Policy) partition(decisions []*clusterv1beta1.PlacementDecision) (own d
 		}
 	}
 	return own, others
+}
+
+// Foresee returns a copy of the placement and its decisions as Decide would leave them.
+func (p *Policy) Foresee(clusters []*clusterv1.ManagedCluster, decisions []*clusterv1beta1.PlacementDecision, now time.Time) (*clusterv1beta1.Placement, []*clusterv1beta1.PlacementDecision) {
+	plan := p.Decide(clusters, decisions, now)
+	own, _ := p.partition(decisions)
+	for _, decision := range plan.Write {
+		own[decision.Name] = decision
+	}
+	for _, name := range plan.Delete {
+		delete(own, name)
+	}
+	placement := p.placement.DeepCopy()
+	placement.Status = plan.Status
+	return placement, slices.Collect(maps.Values(own))
 }

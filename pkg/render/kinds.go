@@ -160,3 +160,15 @@ func isWorkloadResource(resource string) bool {
 	}
 	return false
 }
+
+// RestartField returns the path of the field, such as .spec.template, whose change replaces the pods of a kind.
+func RestartField(kind schema.GroupKind) (path string, found bool) {
+	switch w, found := workloads[kind]; {
+	case kind == podKind:
+		return ".spec", true
+	case found && w.resource != "replicasets" && w.resource != "cronjobs":
+		return ".spec.template", true
+	default:
+		return "", false
+	}
+}

@@ -134,3 +134,14 @@ func (p placeholder) convert(value string) (any, error) {
 	}
 	return value, nil
 }
+
+// Variables names the variables whose placeholders a text has.
+func Variables(raw string) []string {
+	var names []string
+	for _, p := range parseText(raw).placeholders {
+		if p.source == variable {
+			names = append(names, p.name)
+		}
+	}
+	return names
+}

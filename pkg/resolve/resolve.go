@@ -42,6 +42,29 @@ func Override(base, overrides []addonv1alpha1.AddOnConfig) []addonv1alpha1.AddOn
 	return configs
 }
 
+// OnPlacement returns the configs of the placement with this namespace/name: the defaults, if the addon does not list it.
+func OnPlacement(addon *addonv1alpha1.ClusterManagementAddOn, placement string) []addonv1alpha1.AddOnConfig {
+	var overrides []addonv1alpha1.AddOnConfig
+	for _, listed := range Placements(addon) {
+		if PlacementName(listed.PlacementRef) == placement {
+			overrides = listed.Configs
+		}
+	}
+	return Override(Defaults(addon), overrides)
+}
+
+// Lanes names each part of the fleet that is paced alone: the addon's placements or, if it has none, the one with no name.
+func Lanes(addon *addonv1alpha1.ClusterManagementAddOn) []string {
+	if Manual(addon) {
+		return []string{""}
+	}
+	var names []string
+	for _, placement := range Placements(addon) {
+		names = append(names, PlacementName(placement.PlacementRef))
+	}
+	return names
+}
+
 // Names says whether any of the configs is of that kind.
 func Names(configs []addonv1alpha1.AddOnConfig, kind addonv1alpha1.ConfigGroupResource) bool {
 	return slices.ContainsFunc(configs, func(c addonv1alpha1.AddOnConfig) bool { return c.ConfigGroupResource == kind })

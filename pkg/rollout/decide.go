@@ -18,6 +18,7 @@ import (
 type pass struct {
 	Input
 	out       Decision
+	configs   Configs
 	templated bool
 	approved  []string
 	windows   []window
@@ -39,9 +40,7 @@ func problemf(reason, format string, args ...any) *problem {
 
 // Decide works out everything that the hub should write for one addon, in time linear in its clusters.
 func Decide(in Input) Decision {
-	// Stored times have no finer grain, and must compare the same after a restart.
-	in.Now = in.Now.Truncate(time.Microsecond)
-	p := &pass{Input: in, out: Decision{AbsentSince: map[string]time.Time{}}}
+	p := newPass(in)
 	if in.Addon == nil || in.Addon.DeletionTimestamp != nil || resolve.SelfManaged(in.Addon) {
 		if in.Addon != nil {
 			p.out.Status.DefaultConfigReferences = p.defaultReferences()
@@ -54,20 +53,7 @@ func Decide(in Input) Decision {
 		return p.out
 	}
 
-	p.templated = resolve.Templated(in.Addon)
-	p.approved = strings.Split(in.Addon.Annotations[v1alpha1.ApprovedAnnotation], ",")
-	p.out.Rollout = &v1alpha1.AddOnRolloutStatus{
-		ObservedGeneration: in.Addon.Generation,
-		Retry:              in.Memory.Retry,
-		Conditions:         slices.Clone(in.Memory.Conditions),
-	}
-	if token := in.Addon.Annotations[v1alpha1.RetryAnnotation]; token != "" && (in.Memory.Retry == nil || in.Memory.Retry.Token != token) {
-		p.out.Rollout.Retry = &v1alpha1.Retry{Token: token, At: metav1.NewMicroTime(in.Now)}
-	}
-	p.readPolicy()
-	p.openLanes()
-	p.assignClusters()
-	p.guardRemovals()
+	p.survey()
 	for _, l := range p.lanes {
 		p.plan(l)
 		for _, m := range l.members {
@@ -78,6 +64,31 @@ func Decide(in Input) Decision {
 	p.writeRollout()
 	p.writeAddOnStatus()
 	return p.out
+}
+
+func newPass(in Input) *pass {
+	// Stored times have no finer grain, and must compare the same after a restart.
+	in.Now = in.Now.Truncate(time.Microsecond)
+	return &pass{Input: in, configs: in.Catalog, out: Decision{AbsentSince: map[string]time.Time{}}}
+}
+
+// survey works out what each placement is to run, and which clusters are whose.
+func (p *pass) survey() {
+	p.templated = resolve.Templated(p.Addon)
+	p.approved = strings.Split(p.Addon.Annotations[v1alpha1.ApprovedAnnotation], ",")
+	p.out.Rollout = &v1alpha1.AddOnRolloutStatus{
+		ObservedGeneration: p.Addon.Generation,
+		Published:          p.Published,
+		Retry:              p.Memory.Retry,
+		Conditions:         slices.Clone(p.Memory.Conditions),
+	}
+	if token := p.Addon.Annotations[v1alpha1.RetryAnnotation]; token != "" && (p.Memory.Retry == nil || p.Memory.Retry.Token != token) {
+		p.out.Rollout.Retry = &v1alpha1.Retry{Token: token, At: metav1.NewMicroTime(p.Now)}
+	}
+	p.readPolicy()
+	p.openLanes()
+	p.assignClusters()
+	p.guardRemovals()
 }
 
 func (p *pass) wakeAt(t time.Time) {

@@ -70,11 +70,7 @@ func (f *fleet) settle() (writes int) {
 	for range 20 {
 		f.in.Now, f.in.Installs = f.in.Now.Add(time.Second), nil
 		for _, object := range f.installs {
-			install := &Install{ManagedClusterAddOn: object}
-			if a, err := key.Open(object); err == nil {
-				install.Admission = &a
-			}
-			f.in.Installs = append(f.in.Installs, install)
+			f.in.Installs = append(f.in.Installs, OpenInstall(key, object))
 		}
 		d := Decide(f.in)
 		f.in.Memory, f.in.Addon.Status, f.in.AbsentSince = *d.Rollout, d.Status, d.AbsentSince

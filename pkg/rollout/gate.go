@@ -20,6 +20,14 @@ func (p *pass) awaitPromotion(l *lane) *problem {
 	}
 	for _, stage := range p.Policy.Promotion[:at] {
 		before := p.lane(resolve.PlacementName(stage.PlacementRef))
+		switch together := before.Pin != nil && l.Pin != nil && before.Pin.Revision == l.Pin.Revision; {
+		case together:
+		case l.Pin != nil:
+			// That stage was not sent back, so it has nothing to prove.
+			continue
+		case before.Pin != nil:
+			return problemf(ReasonPromotion, "placement %s was rolled back from this change: publish a fix", before.Placement)
+		}
 		if before.LastKnownGood == nil || before.LastKnownGood.ID != before.asked.ID {
 			return problemf(ReasonPromotion, "placement %s has to complete first", before.Placement)
 		}
@@ -65,7 +73,7 @@ func (g *gate) holds(l *lane, m *member) *problem {
 // listed only once the rollout has got that far, so that nobody approves a release before the canary has tried it.
 func (p *pass) nextApproval(l *lane, reached bool) *gate {
 	l.Approvals = nil
-	if l.spec == nil || l.Release == nil || l.proven() {
+	if l.spec == nil || l.Release == nil || l.proven() || l.Hurry {
 		return nil
 	}
 	for _, g := range p.gates(l) {

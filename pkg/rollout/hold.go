@@ -78,12 +78,15 @@ func (p *pass) pauseProblem() *problem {
 
 // hold marks the waiting clusters that may not be admitted now, whatever the pace allows.
 func (p *pass) hold(l *lane) {
-	everything := cmp.Or(p.pauseProblem(), l.unsettled, p.policyProblem, l.placementProblem())
+	everything := cmp.Or(l.unsettled, p.policyProblem, l.placementProblem())
+	if !l.Hurry {
+		everything = cmp.Or(p.pauseProblem(), everything)
+	}
 	if p.detaching() {
 		everything = problemf(ReasonDetaching, "the addon is being detached")
 	}
 	release := l.blocked
-	if release == nil && !l.proven() {
+	if release == nil && !l.proven() && !l.Hurry {
 		release = p.awaitPromotion(l)
 	}
 	gate := p.nextApproval(l, release == nil)
@@ -97,6 +100,8 @@ func (p *pass) hold(l *lane) {
 			m.held = &problem{ReasonRemovalUnderWay, "its ManagedClusterAddOn is being deleted"}
 		case m.absent:
 			m.held = &problem{ReasonNotSelected, "it is not in the placement's decisions"}
+		case l.Hurry:
+			m.held = cmp.Or(everything, p.awaitDependencies(m))
 		default:
 			m.held = cmp.Or(everything, p.awaitWindow(m), p.awaitDependencies(m))
 		}

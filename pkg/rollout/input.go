@@ -35,10 +35,21 @@ type Input struct {
 	// Cycle is a path of dependencies from the addon back to itself, if there is one.
 	Cycle []string
 
+	// Published is the last revision from addonctl apply, a rollback or Git that reaches the addon.
+	Published int64
+	// Orders are the rollbacks since the addon last changed in another way, oldest first. Each is taken up once.
+	Orders []Order
+
 	// AbsentSince is that of the last decision. Losing it in a restart only makes removals wait longer.
 	AbsentSince map[string]time.Time
 	// WriteErrors are the clusters on which the last step failed, for status to show.
 	WriteErrors map[string]string
+}
+
+// Order is a rollback, and the number of its revision.
+type Order struct {
+	Revision int64
+	*v1alpha1.RollbackOrder
 }
 
 // Install is a ManagedClusterAddOn and what its seal says.
@@ -46,6 +57,15 @@ type Install struct {
 	*addonv1alpha1.ManagedClusterAddOn
 	// Admission is nil unless the seal is good.
 	Admission *admission.Admission
+}
+
+// OpenInstall checks an object's seal. With none, a forged one or a void one it has no admission, whichever it is.
+func OpenInstall(key admission.Key, object *addonv1alpha1.ManagedClusterAddOn) *Install {
+	install := &Install{ManagedClusterAddOn: object}
+	if a, err := key.Open(object); err == nil {
+		install.Admission = &a
+	}
+	return install
 }
 
 // Fleet is the hub's knowledge of clusters.
@@ -56,10 +76,15 @@ type Fleet interface {
 	Heard(name string) time.Time
 }
 
-// Catalog is the hub's knowledge of configs.
-type Catalog interface {
+// Configs finds configs.
+type Configs interface {
 	// Lookup returns a config of one of resolve.Kinds as it is now, if it exists.
 	Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, bool)
+}
+
+// Catalog is the hub's knowledge of configs.
+type Catalog interface {
+	Configs
 	// Check says why no cluster could render a release.
 	Check(release *v1alpha1.Release) error
 	// Fit says what one cluster adds to a release, or why that cluster cannot render it. The addon may be nil.

@@ -32,7 +32,7 @@ type lane struct {
 	spec      *addonv1alpha1.PlacementStrategy
 	selection Selection
 	strategy  Strategy
-	// asked is what the spec asks for now. It becomes Release if there is nothing wrong with it.
+	// asked is what the spec, or a pin, asks for now. It becomes Release if there is nothing wrong with it.
 	asked *v1alpha1.Release
 	// blocked keeps the release back. Clusters that have nothing may still get the last known good one.
 	blocked *problem
@@ -76,7 +76,10 @@ func (p *pass) openLanes() {
 		if p.Policy.OnFailure == v1alpha1.Rollback {
 			l.strategy.Deadline = cmp.Or(l.strategy.Deadline, rollbackDeadline)
 		}
-		configProblem := p.adoptSpec(l, l.spec.Configs)
+		configProblem := p.adoptSpec(l)
+		if l.Hurry {
+			l.strategy = Strategy{Type: clusterv1alpha1.All, Concurrency: unlimited, MaxFailures: l.strategy.MaxFailures, Deadline: l.strategy.Deadline}
+		}
 		l.blocked = cmp.Or(l.placementProblem(), configProblem, l.blocked, l.misspeltGroup(), p.policyProblem)
 
 		if l.selection.Certainty == Settling {
@@ -88,7 +91,7 @@ func (p *pass) openLanes() {
 	}
 	if resolve.Manual(p.Addon) {
 		l := p.lane("")
-		l.blocked = cmp.Or(p.adoptSpec(l, nil), p.policyProblem)
+		l.blocked = cmp.Or(p.adoptSpec(l), p.policyProblem)
 	}
 }
 
@@ -107,10 +110,12 @@ func (p *pass) lane(placement string) *lane {
 }
 
 // adoptSpec makes what the spec asks for the lane's release. If that is not valid, the release stays what it was.
-func (p *pass) adoptSpec(l *lane, overrides []addonv1alpha1.AddOnConfig) *problem {
+func (p *pass) adoptSpec(l *lane) *problem {
 	var trouble *problem
-	l.asked, trouble = p.compose(resolve.Override(resolve.Defaults(p.Addon), overrides), nil, p.foreignHashes)
-	if trouble != nil {
+	l.asked, trouble = p.compose(resolve.OnPlacement(p.Addon, l.Placement), nil, p.foreignHashes)
+	if p.takeOrders(l); l.Pin != nil {
+		l.asked = l.Release
+	} else if trouble != nil {
 		return trouble
 	}
 	// With no template of its own, a release may still get one from each cluster.
@@ -120,12 +125,16 @@ func (p *pass) adoptSpec(l *lane, overrides []addonv1alpha1.AddOnConfig) *proble
 		}
 	}
 	if l.Release == nil || l.Release.ID != l.asked.ID {
-		l.Release, l.StartedAt, l.Rejected = l.asked, p.now(), nil
+		p.start(l, l.asked)
 	}
 	if p.out.Rollout.Retry != p.Memory.Retry {
 		l.Rejected = nil
 	}
 	return nil
+}
+
+func (p *pass) start(l *lane, release *v1alpha1.Release) {
+	l.Release, l.StartedAt, l.Rejected, l.Hurry = release, p.now(), nil, false
 }
 
 func (l *lane) placementProblem() *problem {

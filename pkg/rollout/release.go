@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"errors"
 	"slices"
 
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
@@ -50,7 +51,7 @@ func (p *pass) lookup(config addonv1alpha1.AddOnConfig, foreign hashes) (v1alpha
 	case !kind.Namespaced && config.Namespace != "":
 		return named, problemf(ReasonConfigNotFound, "the reference to %s must have no namespace", resolve.Describe(config))
 	}
-	found, exists := p.Catalog.Lookup(config)
+	found, exists := p.configs.Lookup(config)
 	if !exists {
 		return named, problemf(ReasonConfigNotFound, "%s does not exist: create it, or correct the reference", resolve.Describe(config))
 	}
@@ -78,6 +79,17 @@ func (p *pass) compose(configs []addonv1alpha1.AddOnConfig, kept []v1alpha1.Rele
 	}
 	release.ID = digest(identity...)
 	return release, first
+}
+
+// Asked returns the release that an addon's spec asks for on a placement: the default one, if it does not list that.
+// With an error, which says what is missing, the release still has its ID.
+func Asked(addon *addonv1alpha1.ClusterManagementAddOn, placement string, configs Configs) (*v1alpha1.Release, error) {
+	p := &pass{Input: Input{Addon: addon}, configs: configs, templated: resolve.Templated(addon)}
+	release, trouble := p.compose(resolve.OnPlacement(addon, placement), nil, p.foreignHashes)
+	if trouble != nil {
+		return release, errors.New(trouble.message)
+	}
+	return release, nil
 }
 
 // offer fits a placement's release to one cluster.

@@ -3,6 +3,7 @@ package rollout
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,6 +47,14 @@ func (p *pass) writeRollout() {
 	}
 	conditions.Set(&status.Conditions, p.Now, v1alpha1.ConditionReady, ready, string(status.Phase), message)
 	p.setProblem(&status.Conditions, v1alpha1.ConditionRemovalHeld, p.removalHeld())
+}
+
+// Held returns an addon's status as it is to read while the hub takes no decision on the addon, for this reason.
+func Held(memory *v1alpha1.AddOnRolloutStatus, message string, now time.Time) *v1alpha1.AddOnRolloutStatus {
+	status := memory.DeepCopy()
+	status.Phase = v1alpha1.PhaseWaiting
+	conditions.Set(&status.Conditions, now, v1alpha1.ConditionReady, metav1.ConditionFalse, string(status.Phase), message)
+	return status
 }
 
 // setProblem keeps a condition that is only there while something is wrong.

@@ -103,7 +103,7 @@ func (p *pass) admit(l *lane, m *member) {
 	reported := m.adopt && count(m.install.Status.ConfigReferences, func(ref addonv1alpha1.ConfigReference) bool {
 		return ref.LastAppliedConfig == nil || *ref.LastAppliedConfig != *ref.DesiredConfig
 	}) == 0
-	a.Soaked = reported || m.rollingBack
+	a.Soaked = reported || m.rollingBack || l.Hurry
 
 	p.take(UpdateStatus, m.install, a, func(addon *addonv1alpha1.ManagedClusterAddOn) {
 		status := &addon.Status

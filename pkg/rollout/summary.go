@@ -55,6 +55,7 @@ func (p *pass) summarize(l *lane) {
 		}
 	}
 	l.Progress = progress
+	l.Hurry = l.Hurry && (progress.Waiting+progress.InFlight > 0 || l.unsettled != nil)
 
 	done := progress.Succeeded > 0 && progress.Waiting+progress.InFlight+progress.Failed+progress.TimedOut == 0
 	// While decisions move, a rollout that was complete stays so, but none becomes so.
@@ -137,7 +138,7 @@ func (p *pass) phase(l *lane) (v1alpha1.Phase, *problem) {
 	switch {
 	case l.blocked != nil:
 		return v1alpha1.PhaseBlocked, l.blocked
-	case p.paused() && progress.Waiting > 0:
+	case p.paused() && progress.Waiting > 0 && !l.Hurry:
 		return v1alpha1.PhasePaused, p.pauseProblem()
 	case l.Rejected != nil && moving:
 		return v1alpha1.PhaseRollingBack, problemf(ReasonRolledBack, "returning to the last known good release: %s", l.Rejected.Cause)

@@ -48,6 +48,9 @@ var (
 	ErrTooLarge = fmt.Errorf("a config is over the snapshot size limit of %d MiB", MaxBytes>>20)
 )
 
+// IsLost says that no later try will read the snapshot either.
+func IsLost(err error) bool { return errors.Is(err, ErrMissing) || errors.Is(err, ErrCorrupt) }
+
 // Encode returns the Secrets that hold a snapshot, the head last: written in that order, a head is never without its parts.
 func Encode(namespace, name string, s v1alpha1.Snapshot) ([]*corev1.Secret, error) {
 	plain, err := json.Marshal(s)

@@ -6,9 +6,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
@@ -38,13 +40,30 @@ func IsName(name string) bool {
 
 // Put stores a snapshot under its name, or whichever of its parts are missing.
 func (s Store) Put(ctx context.Context, snapshot v1alpha1.Snapshot) error {
+	return s.put(ctx, snapshot, func(string) error { return nil })
+}
+
+// Keep is Put for a process that may not be the collector's. It touches the parts that exist, which starts their grace anew.
+func (s Store) Keep(ctx context.Context, snapshot v1alpha1.Snapshot) error {
+	touch := fmt.Appendf(nil, `{"metadata":{"annotations":{"%s/wanted-at":%q}}}`, v1alpha1.GroupName, time.Now().Format(time.RFC3339Nano))
+	return s.put(ctx, snapshot, func(part string) error {
+		_, err := s.Secrets.Patch(ctx, part, types.MergePatchType, touch, metav1.PatchOptions{})
+		return err
+	})
+}
+
+func (s Store) put(ctx context.Context, snapshot v1alpha1.Snapshot, exists func(part string) error) error {
 	name := s.Name(snapshot)
 	secrets, err := Encode(v1alpha1.SnapshotNamespace, name, snapshot)
 	if err != nil {
 		return err
 	}
 	for _, secret := range secrets {
-		if _, err := s.Secrets.Create(ctx, secret, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+		_, err := s.Secrets.Create(ctx, secret, metav1.CreateOptions{})
+		if apierrors.IsAlreadyExists(err) {
+			err = exists(secret.Name)
+		}
+		if err != nil {
 			return fmt.Errorf("storing a snapshot: %w", WithoutName(err, name))
 		}
 	}
@@ -60,9 +79,9 @@ func (s Store) Get(ctx context.Context, name string) (v1alpha1.Snapshot, error) 
 	return snapshot, err
 }
 
-// Delete removes one Secret of a snapshot.
-func (s Store) Delete(ctx context.Context, secretName string) error {
-	if err := s.Secrets.Delete(ctx, secretName, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+// Delete removes one Secret of a snapshot, unless it was touched after that resourceVersion.
+func (s Store) Delete(ctx context.Context, secretName, version string) error {
+	if err := s.Secrets.Delete(ctx, secretName, *metav1.NewRVDeletionPrecondition(version)); err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("deleting a snapshot: %w", WithoutName(err, NameOf(secretName)))
 	}
 	return nil

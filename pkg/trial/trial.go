@@ -22,8 +22,7 @@ var ErrUnavailable = errors.New("the hub cannot read the release")
 
 // Configs is where releases come from: the hub's caches, or a change that is not published yet.
 type Configs interface {
-	// Lookup is that of rollout.Catalog.
-	Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, bool)
+	rollout.Configs
 	// Name returns what a snapshot is, or would be, stored as.
 	Name(v1alpha1.Snapshot) string
 	// Release returns the named snapshots ready to render.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
+	"github.com/wheelwright-ocm/wheelwright/pkg/admin"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/process"
@@ -23,6 +24,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/membership"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/placement"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/revisions"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/setup"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/takeover"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/webhook"
@@ -56,7 +58,12 @@ func controllers(api *hubapi.API, options Options) ([]*controller.Controller, er
 	if err != nil {
 		return nil, err
 	}
-	all := []*controller.Controller{addons, collector.New(api, configs, options.SnapshotGrace)}
+	service, err := admin.New(api.Config, admin.Keys(api.Keys))
+	if err != nil {
+		return nil, err
+	}
+	all := []*controller.Controller{addons, collector.New(api, configs, service, options.SnapshotGrace)}
+	all = append(all, revisions.New(api, configs, service)...)
 	all = append(all, addonregistration.New(api, configs, options.Profile))
 	all = append(all, delivery.New(api, configs)...)
 	if options.Profile == setup.Standalone {

@@ -84,7 +84,6 @@ func (f *Fleet) Start(ctx context.Context, delay time.Duration) (stop func(), er
 			return err
 		}
 		running.Go(func() { run(runCtx) })
-		running.Go(func() { f.renewLease(runCtx, c, rand.N(leaseDuration)) })
 		for range watches {
 			select {
 			case <-c.watching:
@@ -97,6 +96,10 @@ func (f *Fleet) Start(ctx context.Context, delay time.Duration) (stop func(), er
 	if err != nil {
 		stop()
 		return nil, err
+	}
+	// A large fleet connects several times sooner before its leases load the API server.
+	for _, c := range f.Clusters {
+		running.Go(func() { f.renewLease(runCtx, c, rand.N(leaseDuration)) })
 	}
 	return stop, nil
 }

@@ -106,6 +106,15 @@ func (s *AddOnRevisionSpec) AddOn(name string) *RevisedAddOn {
 	return nil
 }
 
+// AddOnNames names the addons that the change reaches.
+func (s *AddOnRevisionSpec) AddOnNames() []string {
+	var names []string
+	for _, addon := range s.AddOns {
+		names = append(names, addon.Name)
+	}
+	return names
+}
+
 // RevisedAddOn is one addon as a revision leaves it.
 type RevisedAddOn struct {
 	// Name is the addon's.

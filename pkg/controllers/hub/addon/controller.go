@@ -38,7 +38,7 @@ type reconciler struct {
 	installs *recent.Cache[*addonv1alpha1.ManagedClusterAddOn]
 	rollouts *recent.Cache[*v1alpha1.AddOnRollout]
 
-	clusters, placements, decisions, fleetPause cache.SharedIndexInformer
+	clusters, placements, fleetPause cache.SharedIndexInformer
 
 	mu     sync.Mutex
 	states map[string]*state
@@ -76,9 +76,17 @@ func (r *reconciler) sync(ctx context.Context, name string) error {
 		return err
 	}
 
+	log := r.revisionsOf(name)
+	if pending := log.Pending(); pending != nil {
+		return r.explainHold(ctx, name, pending)
+	}
 	controls, releases := r.controls(name), s.releases.Begin(name, cachedConfigs{r.catalog, ctx})
-	in, stored := r.gather(name, s, releases)
+	in, stored := r.gather(name, s, releases, log)
 	decision := rollout.Decide(in)
+	if r.revisionsOf(name).Head() != log.Head() {
+		// The caches may have shown a part of it. Its event brings on the next decision.
+		return nil
+	}
 	s.absentSince, s.restUntil = decision.AbsentSince, time.Now().Add(min(restFactor*time.Since(in.Now), restPerCluster*time.Duration(len(in.Installs))))
 	if !decision.Wake.IsZero() {
 		r.queue.QueueAfter(name, time.Until(decision.Wake))

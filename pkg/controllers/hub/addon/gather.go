@@ -9,18 +9,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
-	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
 	"github.com/wheelwright-ocm/wheelwright/pkg/render"
 	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
+	"github.com/wheelwright-ocm/wheelwright/pkg/revision"
 	"github.com/wheelwright-ocm/wheelwright/pkg/rollout"
 )
 
 // gather reads the decision's input from the caches. It also returns the stored AddOnRollout, if there is one.
-func (r *reconciler) gather(name string, s *state, releases rollout.Catalog) (rollout.Input, *v1alpha1.AddOnRollout) {
+func (r *reconciler) gather(name string, s *state, releases rollout.Catalog, log revision.Log) (rollout.Input, *v1alpha1.AddOnRollout) {
 	in := rollout.Input{
 		Now:         time.Now(),
 		Name:        name,
@@ -30,6 +30,8 @@ func (r *reconciler) gather(name string, s *state, releases rollout.Catalog) (ro
 		Installs:    r.openSeals(name, s),
 		Fleet:       r,
 		Catalog:     releases,
+		Published:   log.Published(name),
+		Orders:      log.Orders(name),
 		AbsentSince: s.absentSince,
 		WriteErrors: map[string]string{},
 		Cycle:       rollout.FindCycle(name, func(addon string) []v1alpha1.Dependency { return r.policy(addon).Dependencies }),
@@ -91,11 +93,7 @@ func (r *reconciler) openSeals(name string, s *state) []*rollout.Install {
 	for _, object := range objects {
 		opened := s.installs[object.Namespace]
 		if opened == nil || opened.ManagedClusterAddOn != object {
-			opened = &rollout.Install{ManagedClusterAddOn: object}
-			// A status with no seal, a forged one or a void one has no admission, whichever it is.
-			if a, err := r.api.Keys.Seal.Open(object); err == nil {
-				opened.Admission = &a
-			}
+			opened = rollout.OpenInstall(r.api.Keys.Seal, object)
 		}
 		installs, byCluster[object.Namespace] = append(installs, opened), opened
 	}
@@ -106,9 +104,7 @@ func (r *reconciler) openSeals(name string, s *state) []*rollout.Install {
 func (r *reconciler) selections(addon *addOn) []rollout.Selection {
 	var selections []rollout.Selection
 	for _, name := range placementsOf(addon) {
-		selections = append(selections, rollout.Select(
-			hubapi.Get[*clusterv1beta1.Placement](r.placements, name),
-			hubapi.ByIndex[*clusterv1beta1.PlacementDecision](r.decisions, byPlacement, name)))
+		selections = append(selections, r.api.Selection(name))
 	}
 	return selections
 }

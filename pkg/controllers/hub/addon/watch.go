@@ -40,7 +40,6 @@ func (r *reconciler) watch() error {
 	installs := r.api.AddonInformers.Addon().V1alpha1().ManagedClusterAddOns().Informer()
 	r.clusters = r.api.ClusterInformers.Cluster().V1().ManagedClusters().Informer()
 	r.placements = r.api.ClusterInformers.Cluster().V1beta1().Placements().Informer()
-	r.decisions = r.api.ClusterInformers.Cluster().V1beta1().PlacementDecisions().Informer()
 	r.fleetPause = r.api.Informer(cache.NewListWatchFromClient(r.api.Kube.CoreV1().RESTClient(), "configmaps", v1alpha1.SystemNamespace,
 		fields.OneTermEqualSelector(metav1.ObjectNameField, v1alpha1.FleetPauseConfigMap)), &corev1.ConfigMap{})
 	r.addons, r.installs, r.rollouts = recent.New[*addOn](addons), recent.New[*install](installs), recent.New[*v1alpha1.AddOnRollout](r.api.Rollouts)
@@ -65,7 +64,8 @@ func (r *reconciler) watch() error {
 	controller.Watch(r.queue, r.placements, func(p *clusterv1beta1.Placement) []string {
 		return usersOfPlacement(cache.MetaObjectToName(p).String())
 	})
-	controller.Watch(r.queue, r.decisions, func(d *clusterv1beta1.PlacementDecision) []string { return usersOfPlacement(placementOf(d)[0]) })
+	controller.Watch(r.queue, r.api.Decisions, func(d *clusterv1beta1.PlacementDecision) []string { return usersOfPlacement(hubapi.PlacementOf(d)) })
+	controller.Watch(r.queue, r.api.Revisions, addonsOf)
 	for _, configs := range r.catalog.Configs {
 		controller.WatchChanges(r.queue, configs, func(c *catalog.Config) []string {
 			key := resolve.Describe(c.Now.AddOnConfig)
@@ -83,7 +83,7 @@ func (r *reconciler) watch() error {
 			byAddon:  hubapi.IndexBy(controller.ByName[*install]),
 			byConfig: hubapi.IndexBy(func(i *install) []string { return configKeys(i.Spec.Configs) }),
 		}),
-		r.decisions.AddIndexers(cache.Indexers{byPlacement: hubapi.IndexBy(placementOf)}),
+		r.api.Revisions.AddIndexers(cache.Indexers{byAddon: hubapi.IndexBy(addonsOf)}),
 		r.api.Policies.AddIndexers(cache.Indexers{byDependency: hubapi.IndexBy(dependenciesOf)}),
 	)
 }
@@ -122,9 +122,7 @@ func placementsOf(a *addOn) (names []string) {
 	return names
 }
 
-func placementOf(d *clusterv1beta1.PlacementDecision) []string {
-	return []string{d.Namespace + "/" + d.Labels[clusterv1beta1.PlacementLabel]}
-}
+func addonsOf(r *v1alpha1.AddOnRevision) []string { return r.Spec.AddOnNames() }
 
 func dependenciesOf(policy *v1alpha1.AddOnPolicy) (names []string) {
 	for _, dependency := range policy.Spec.Dependencies {

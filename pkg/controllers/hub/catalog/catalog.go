@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/lru"
@@ -101,17 +102,17 @@ func (c *Catalog) Restore(ctx context.Context, name string) error {
 	return c.store.Put(ctx, content)
 }
 
-// Collect deletes one Secret of a snapshot, unless the snapshot was ensured after the given time.
-func (c *Catalog) Collect(ctx context.Context, secretName string, unusedSince time.Time) error {
+// Collect deletes one Secret of a snapshot, unless it has changed or the snapshot was ensured after the given time.
+func (c *Catalog) Collect(ctx context.Context, secret metav1.Object, unusedSince time.Time) error {
 	c.sweeping.Lock()
 	defer c.sweeping.Unlock()
-	name := snapshot.NameOf(secretName)
+	name := snapshot.NameOf(secret.GetName())
 	at, _ := c.ensured.Load(name)
 	if at, known := at.(time.Time); known && at.After(unusedSince) {
 		return nil
 	}
 	c.ensured.Delete(name)
-	return c.store.Delete(ctx, secretName)
+	return c.store.Delete(ctx, secret.GetName(), secret.GetResourceVersion())
 }
 
 func (c *Catalog) isStored(name string) bool {

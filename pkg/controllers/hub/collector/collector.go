@@ -12,6 +12,7 @@ import (
 	"k8s.io/klog/v2"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 
+	"github.com/wheelwright-ocm/wheelwright/pkg/admin"
 	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
@@ -27,21 +28,28 @@ type collector struct {
 	queue            *controller.Controller
 	catalog          *catalog.Catalog
 	addons, rollouts cache.SharedIndexInformer
+	history          history
 	grace            time.Duration
 	key              admission.Key
 
-	// unusedSince is by Secret. It is lost in a restart, which only puts the collection off.
-	unusedSince map[string]time.Time
+	// unusedSince is lost in a restart, which only puts the collection off.
+	unusedSince map[version]time.Time
 	// present are the Secrets that were there at the last sync.
 	present sets.Set[string]
 }
 
+// version is one of a Secret. Whoever is about to need a snapshot touches it, and so starts its grace anew.
+type version struct {
+	name, resourceVersion string
+}
+
 // New returns a controller that deletes a snapshot once nothing has needed it for the grace period.
-func New(api *hubapi.API, configs *catalog.Catalog, grace time.Duration) *controller.Controller {
+func New(api *hubapi.API, configs *catalog.Catalog, service *admin.Service, grace time.Duration) *controller.Controller {
 	c := &collector{
 		catalog:  configs,
 		addons:   api.AddonInformers.Addon().V1alpha1().ManagedClusterAddOns().Informer(),
 		rollouts: api.Rollouts,
+		history:  history{revisions: api.Revisions, service: service},
 		grace:    grace,
 		key:      api.Keys.Seal,
 	}
@@ -49,7 +57,7 @@ func New(api *hubapi.API, configs *catalog.Catalog, grace time.Duration) *contro
 	// A sync reads every ManagedClusterAddOn, so a burst of snapshots is seen to in one.
 	soon := func(*metav1.PartialObjectMetadata) { c.queue.QueueAfter(queueKey, time.Second) }
 	controller.Observe(c.queue, configs.Stored, soon, func(_, _ *metav1.PartialObjectMetadata) {})
-	c.queue.WaitFor(c.addons, c.rollouts)
+	c.queue.WaitFor(c.addons, c.rollouts, api.Revisions)
 	for _, informer := range configs.Configs {
 		c.queue.WaitFor(informer)
 	}
@@ -60,27 +68,32 @@ func New(api *hubapi.API, configs *catalog.Catalog, grace time.Duration) *contro
 func (c *collector) sync(ctx context.Context, _ string) error {
 	c.queue.QueueAfter(queueKey, c.grace/2)
 	now, needed := time.Now(), c.needed()
-	present, unusedSince := sets.New[string](), map[string]time.Time{}
+	retained, err := c.history.retained(ctx)
+	if err != nil {
+		return err
+	}
+	present, unusedSince := sets.New[string](), map[version]time.Time{}
 	var errs []error
 	for _, secret := range hubapi.All[*metav1.PartialObjectMetadata](c.catalog.Stored) {
 		present.Insert(secret.Name)
-		if needed.Has(snapshot.NameOf(secret.Name)) || !snapshot.IsName(snapshot.NameOf(secret.Name)) {
+		if name := snapshot.NameOf(secret.Name); needed.Has(name) || retained.Has(name) || !snapshot.IsName(name) {
 			continue
 		}
-		since, seen := c.unusedSince[secret.Name]
+		key := version{secret.Name, secret.ResourceVersion}
+		since, seen := c.unusedSince[key]
 		if !seen {
 			since = now
 		}
-		if unusedSince[secret.Name] = since; now.Sub(since) >= c.grace {
-			errs = append(errs, c.catalog.Collect(ctx, secret.Name, now.Add(-c.grace)))
+		if unusedSince[key] = since; now.Sub(since) >= c.grace {
+			errs = append(errs, c.catalog.Collect(ctx, secret, now.Add(-c.grace)))
 		}
 	}
 
 	lost := needed.Difference(present)
 	for secretName := range c.present.Difference(present) {
 		c.catalog.Forget(snapshot.NameOf(secretName))
-		if needed.Has(snapshot.NameOf(secretName)) {
-			lost.Insert(snapshot.NameOf(secretName))
+		if name := snapshot.NameOf(secretName); needed.Has(name) || retained.Has(name) {
+			lost.Insert(name)
 		}
 	}
 	c.present, c.unusedSince = present, unusedSince

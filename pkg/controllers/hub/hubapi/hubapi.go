@@ -44,12 +44,15 @@ type API struct {
 	ClusterKubeInformers informers.SharedInformerFactory
 	// Rollouts, Policies and Revisions are informers of Wheelwright's own kinds.
 	Rollouts, Policies, Revisions cache.SharedIndexInformer
+	// Decisions is the informer of PlacementDecisions that Selection reads.
+	Decisions cache.SharedIndexInformer
 	// Heartbeats says when the hub last heard from each cluster.
 	Heartbeats *Heartbeats
 	// Keys are set before any controller is built.
 	Keys Keys
 
-	others []cache.SharedInformer
+	placements cache.SharedIndexInformer
+	others     []cache.SharedInformer
 }
 
 // New connects without a rate limit of its own: the API server's priority and fairness does that job better.
@@ -94,6 +97,9 @@ func New(config *rest.Config) (*API, error) {
 	api.Rollouts = api.Informer(cache.NewListWatchFromClient(own, "addonrollouts", metav1.NamespaceAll, fields.Everything()), &v1alpha1.AddOnRollout{})
 	api.Policies = api.Informer(cache.NewListWatchFromClient(own, "addonpolicies", metav1.NamespaceAll, fields.Everything()), &v1alpha1.AddOnPolicy{})
 	api.Revisions = api.Informer(cache.NewListWatchFromClient(own, "addonrevisions", metav1.NamespaceAll, fields.Everything()), &v1alpha1.AddOnRevision{})
+	if err := api.watchDecisions(); err != nil {
+		return nil, err
+	}
 	api.Heartbeats, err = newHeartbeats(api.ClusterKubeInformers.Coordination().V1().Leases().Informer())
 	return api, err
 }
