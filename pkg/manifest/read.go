@@ -4,17 +4,21 @@ package manifest
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/cli-runtime/pkg/resource"
+	kjson "sigs.k8s.io/json"
 )
 
 // Limits of one file.
@@ -132,6 +136,12 @@ func readText(r io.Reader) ([]byte, error) {
 func decode(part json.RawMessage) ([]*unstructured.Unstructured, error) {
 	if part[0] != '{' {
 		return nil, errors.New("is not a Kubernetes object, which has the keys apiVersion, kind and metadata")
+	}
+	// The decoder goes on after a field of the wrong type, so the name is there to tell.
+	var head metav1.PartialObjectMetadata
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](kjson.UnmarshalCaseSensitivePreserveInts(part, &head)); ok {
+		got, _, _ := strings.Cut(mismatch.Value, " ")
+		return nil, fmt.Errorf("%s: %s has the wrong type: want %s, got %s", strings.TrimSpace(cmp.Or(head.Kind, "the object")+" "+head.Name), mismatch.Field, mismatch.Type, got)
 	}
 	infos, err := resource.NewLocalBuilder().Unstructured().Stream(bytes.NewReader(part), "").Flatten().Do().Infos()
 	if err != nil {

@@ -87,6 +87,8 @@ func TestBadInputIsRefusedWithItsPlaceAndWithoutItsValues(t *testing.T) {
 		{both + "data:\n\tk: " + marked, "(line 15 is indented with a tab)"},
 		{strings.Replace(first, "kind: ", "kind:\u00a0", 1), "(line 2 has a no-break space)"},
 		{"// a\n{\n  \"kind\": \"Secret\"\n}", "(line 1 is a // comment)"},
+		{second + "  labels: {version: 1.15}", "f: Secret b: metadata.labels has the wrong type: want string, got number"},
+		{strings.Replace(second, "name: b", "name: ["+marked+"]", 1), "f: Secret: metadata.name has the wrong type: want string, got array"},
 		{"a: &a [*a]", "inside its own anchor"},
 		{bomb, "f: its aliases expand to more than the limit of 32 MiB"},
 		{"name: gr\xfc\xdf", "f: is neither UTF-8"},
