@@ -20,11 +20,13 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 )
 
+// FieldManager owns what the hub installs.
+const FieldManager = "wheelwright-install"
+
 const (
 	crdKind = "CustomResourceDefinition"
 	// digestAnnotation tells whether an object was applied from the same definition, which the server's defaults would hide.
 	digestAnnotation = v1alpha1.GroupName + "/definition"
-	fieldManager     = "wheelwright-install"
 	establishTimeout = time.Minute
 )
 
@@ -68,7 +70,7 @@ func applyUnless(ctx context.Context, client dynamic.Interface, object *unstruct
 	if err := unstructured.SetNestedField(object.Object, digest, "metadata", "annotations", digestAnnotation); err != nil {
 		return err
 	}
-	_, err = objects.Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
+	_, err = objects.Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: FieldManager, Force: true})
 	return err
 }
 

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	kyaml "sigs.k8s.io/yaml"
 )
 
 //go:embed agent crds hub
@@ -21,7 +22,7 @@ var files embed.FS
 
 // HubRBAC returns what must exist for the hub to run as the ServiceAccount wheelwright-system/wheelwright-hub.
 func HubRBAC() []*unstructured.Unstructured {
-	objects := load("hub/namespaces.yaml", "hub/rbac.yaml")
+	objects := load("hub/namespaces.yaml", "hub/rbac.yaml", "hub/admin-api-rbac.yaml")
 	role := objects[slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == "ClusterRole" })]
 	installed := slices.Concat(Standalone(nil), EveryHub())
 	for _, kind := range []string{crdKind, "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"} {
@@ -50,7 +51,7 @@ func HubNamespaces() []*unstructured.Unstructured { return load("hub/namespaces.
 
 // EveryHub returns what a hub of either profile installs.
 func EveryHub() []*unstructured.Unstructured {
-	return load("crds/wheelwright/*.yaml", "hub/addon-policies.yaml", "hub/agent-roles.yaml")
+	return load("crds/wheelwright/*.yaml", "hub/addon-policies.yaml", "hub/agent-roles.yaml", "hub/user-roles.yaml")
 }
 
 // Standalone returns what a hub installs where there is no OCM. The policies come before the rights that they limit.
@@ -69,6 +70,20 @@ func AgentDeployment(image string) *unstructured.Unstructured {
 	utilruntime.Must(err)
 	containers.([]any)[0].(map[string]any)["image"] = image
 	return deployment
+}
+
+// Write writes objects as one file for kubectl.
+func Write(out io.Writer, objects []*unstructured.Unstructured) error {
+	for _, object := range objects {
+		text, err := kyaml.Marshal(object)
+		if err != nil {
+			return err
+		}
+		if _, err := fmt.Fprintf(out, "---\n%s", text); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // load panics on a bad file: they are part of the program.

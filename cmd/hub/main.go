@@ -11,18 +11,23 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/component-base/cli"
 
+	"github.com/wheelwright-ocm/wheelwright/deploy"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/setup"
 )
 
 func main() {
 	var kubeconfig string
+	var printRBAC bool
 	options := hub.Options{Profile: setup.Auto}
 	command := &cobra.Command{
 		Use:   "hub",
 		Short: "Run Wheelwright's hub. It creates its own CRDs, namespaces and keys.",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if printRBAC {
+				return deploy.Write(command.OutOrStdout(), deploy.HubRBAC())
+			}
 			config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 			if err != nil {
 				return err
@@ -41,5 +46,6 @@ func main() {
 	flags.BoolVar(&options.Profiling, "profiling", false, "also serve /debug/pprof/ at --listen, to peers on loopback only")
 	flags.StringVar(&options.AdvertiseURL, "advertise-url", "", "`https://HOST:PORT` at which the API server reaches --listen; in a cluster, port 443 of the Service wheelwright-system/wheelwright-hub")
 	flags.DurationVar(&options.SnapshotGrace, "snapshot-grace", 10*time.Minute, "how long to keep a snapshot that no cluster or rollout needs")
+	flags.BoolVar(&printRBAC, "print-rbac", false, "print the service account and rights that this version needs, for kubectl apply, and exit")
 	os.Exit(cli.Run(command))
 }

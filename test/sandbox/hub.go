@@ -12,6 +12,7 @@ import (
 	workclient "open-cluster-management.io/api/client/work/clientset/versioned"
 
 	"github.com/wheelwright-ocm/wheelwright/deploy"
+	adminv1alpha1 "github.com/wheelwright-ocm/wheelwright/pkg/apis/admin/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/clientset"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 )
@@ -64,7 +65,17 @@ func (s *Sandbox) startHub(ctx context.Context) error {
 	if err := s.Hub.Manager.WaitReady(ctx); err != nil {
 		return err
 	}
+	if err := cluster.WaitForAdminAPI(ctx, s.Hub.Manager); err != nil {
+		return err
+	}
 	return cluster.StartControllerManager(ctx)
+}
+
+// WaitForAdminAPI returns when this cluster's API server passes requests on to a hub, which is a moment after the hub is ready.
+func (c *Cluster) WaitForAdminAPI(ctx context.Context, hub *Program) error {
+	return hub.WaitUntil(ctx, "serving "+adminv1alpha1.GroupName, func(ctx context.Context) error {
+		return c.Kube.Discovery().RESTClient().Get().AbsPath("/apis", adminv1alpha1.SchemeGroupVersion.String()).MaxRetries(0).Do(ctx).Error()
+	})
 }
 
 // RunHub runs bin/hub against this cluster, which must have deploy.HubRBAC. The name is that of its log.

@@ -55,7 +55,9 @@ func serve(listener net.Listener, plain http.Handler, secure *Secure) (stop func
 	protocols.SetReadTimeout(headerTimeout)
 	secureServer := &http.Server{ReadHeaderTimeout: headerTimeout}
 	if secure != nil {
-		secureServer.Handler, secureServer.TLSConfig = secure.Handler, &tls.Config{GetCertificate: secure.Certificate, MinVersion: tls.VersionTLS12}
+		secureServer.Handler = secure.Handler
+		// A handler that relies on a client's certificate verifies it.
+		secureServer.TLSConfig = &tls.Config{GetCertificate: secure.Certificate, MinVersion: tls.VersionTLS12, ClientAuth: tls.RequestClientCert}
 		connections := protocols.Match(cmux.TLS())
 		go func() { _ = secureServer.ServeTLS(connections, "", "") }()
 	}

@@ -4,6 +4,7 @@ package hub
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -15,6 +16,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/process"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/addon"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/addonregistration"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/adminapi"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/availability"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/clusterset"
@@ -37,7 +39,7 @@ const leaderLease = "wheelwright-hub"
 type Options struct {
 	Profile     setup.Profile
 	LeaderElect bool
-	// Listen is where to serve health, metrics and the conversion webhook, if anywhere.
+	// Listen is where to serve health, metrics, the conversion webhook and the admin API, if anywhere.
 	Listen string
 	// Profiling adds /debug/pprof/ to Listen, for peers on loopback.
 	Profiling bool
@@ -95,16 +97,11 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		if options.Profile, err = setup.Resolve(ctx, api, options.Profile); err != nil {
 			return err
 		}
-		if err := setup.Namespaces(ctx, api); err != nil {
+		if err := setup.Replica(ctx, api); err != nil {
 			return err
 		}
-		if options.Profile == setup.Standalone {
-			if address == nil {
-				klog.FromContext(ctx).Info("Not serving v1beta1 of the addon API, which clusteradm and stock klusterlets need: " +
-					"the API server cannot call this hub back. Set --listen and, outside a cluster, --advertise-url")
-			} else if err := hook.Start(ctx); err != nil {
-				return err
-			}
+		if err := serve(ctx, api, hook, address, options.Profile); err != nil {
+			return err
 		}
 		run := func(ctx context.Context) error { return lead(ctx, api, hook, options, ready) }
 		if !options.LeaderElect {
@@ -121,7 +118,7 @@ func lead(ctx context.Context, api *hubapi.API, hook *webhook.Webhook, options O
 		return err
 	}
 	if options.Profile == setup.Standalone {
-		return act(ctx, api, options, ready, hook.Trust())
+		return act(ctx, api, hook, options, ready, hook.Trust())
 	}
 	return takeover.Run(ctx, api, ready, func(ctx context.Context) error {
 		// Caches that have stopped cannot start again.
@@ -130,11 +127,11 @@ func lead(ctx context.Context, api *hubapi.API, hook *webhook.Webhook, options O
 			return err
 		}
 		fresh.Keys = api.Keys
-		return act(ctx, fresh, options, ready)
+		return act(ctx, fresh, hook, options, ready)
 	})
 }
 
-func act(ctx context.Context, api *hubapi.API, options Options, ready func(), more ...*controller.Controller) error {
+func act(ctx context.Context, api *hubapi.API, hook *webhook.Webhook, options Options, ready func(), more ...*controller.Controller) error {
 	all, err := controllers(api, options)
 	if err != nil {
 		return err
@@ -142,6 +139,9 @@ func act(ctx context.Context, api *hubapi.API, options Options, ready func(), mo
 	api.Start(ctx)
 	klog.FromContext(ctx).Info("The hub is running", "profile", options.Profile)
 	ready()
+	var registration sync.WaitGroup
+	defer registration.Wait()
+	registration.Go(func() { adminapi.Register(ctx, api, hook) })
 	controller.RunAll(ctx, append(all, more...)...)
 	<-ctx.Done()
 	return nil

@@ -52,20 +52,21 @@ func Resolve(ctx context.Context, api *hubapi.API, profile Profile) (Profile, er
 	return Standalone, nil
 }
 
-// Namespaces creates the hub's namespaces. It comes before leader election, whose Lease is in one of them.
-func Namespaces(ctx context.Context, api *hubapi.API) error {
-	return deploy.Apply(ctx, api.Dynamic, deploy.HubNamespaces()...)
-}
-
-// Install applies the profile's CRDs, roles and policies, and sets the API's keys. The conversion may be nil.
-func Install(ctx context.Context, api *hubapi.API, profile Profile, conversion *apiextensionsv1.CustomResourceConversion) (err error) {
-	objects := deploy.EveryHub()
-	if profile == Standalone {
-		objects = append(objects, deploy.Standalone(conversion)...)
-	}
-	if err := deploy.Apply(ctx, api.Dynamic, objects...); err != nil {
+// Replica creates the hub's namespaces and sets the API's keys. It comes before leader election, whose Lease is in one of
+// those namespaces, and a replica that stands by needs the keys to serve.
+func Replica(ctx context.Context, api *hubapi.API) (err error) {
+	if err := deploy.Apply(ctx, api.Dynamic, deploy.HubNamespaces()...); err != nil {
 		return err
 	}
 	api.Keys, err = loadKeys(ctx, api.Kube.CoreV1())
 	return err
+}
+
+// Install applies the profile's CRDs, roles and policies. The conversion may be nil.
+func Install(ctx context.Context, api *hubapi.API, profile Profile, conversion *apiextensionsv1.CustomResourceConversion) error {
+	objects := deploy.EveryHub()
+	if profile == Standalone {
+		objects = append(objects, deploy.Standalone(conversion)...)
+	}
+	return deploy.Apply(ctx, api.Dynamic, objects...)
 }

@@ -98,18 +98,20 @@ func (all authorities) firstValidAt(t time.Time) *tls.Certificate {
 	return nil
 }
 
-// serving returns a new certificate for the host, from authorities that were renewed at that time.
-func (all authorities) serving(host string, now time.Time) (tls.Certificate, error) {
+// serving returns a new certificate for the hosts, from authorities that were renewed at that time.
+func (all authorities) serving(hosts []string, now time.Time) (tls.Certificate, error) {
 	signer := all.firstValidAt(now.Add(retireAhead))
 	template := &x509.Certificate{
 		Subject:   pkix.Name{CommonName: serviceName},
 		NotBefore: signer.Leaf.NotBefore, NotAfter: signer.Leaf.NotAfter,
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
-	if ip := net.ParseIP(host); ip != nil {
-		template.IPAddresses = []net.IP{ip}
-	} else {
-		template.DNSNames = []string{host}
+	for _, host := range hosts {
+		if ip := net.ParseIP(host); ip != nil {
+			template.IPAddresses = append(template.IPAddresses, ip)
+		} else {
+			template.DNSNames = append(template.DNSNames, host)
+		}
 	}
 	return issue(signer, template)
 }

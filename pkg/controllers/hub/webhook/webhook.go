@@ -1,4 +1,4 @@
-// Package webhook lets the API server call the hub back to convert addons, over TLS whose certificates renew themselves.
+// Package webhook lets the API server call the hub back, to convert addons and for the admin API, over TLS whose certificates renew themselves.
 package webhook
 
 import (
@@ -16,6 +16,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/retry"
 
@@ -32,9 +33,11 @@ const recheck = time.Minute
 
 // Webhook is one replica's side of the callback. Each replica makes its own serving certificate from the shared authorities.
 type Webhook struct {
-	api     *hubapi.API
-	address *Address
-	current atomic.Pointer[credentials]
+	api            *hubapi.API
+	address        *Address
+	mux            *http.ServeMux
+	current        atomic.Pointer[credentials]
+	onNewAuthority atomic.Pointer[func()]
 	// trust keeps the CRDs in step. Only the leader runs it.
 	trust *controller.Controller
 }
@@ -46,7 +49,7 @@ type credentials struct {
 
 // New returns a webhook that refuses connections until Start.
 func New(api *hubapi.API, address *Address) *Webhook {
-	w := &Webhook{api: api, address: address}
+	w := &Webhook{api: api, address: address, mux: http.NewServeMux()}
 	w.trust = controller.New("webhook-trust", 1, func(ctx context.Context, key string) error {
 		w.trust.QueueAfter(key, recheck)
 		return deploy.KeepConversion(ctx, api.Dynamic, w.Conversion())
@@ -56,18 +59,21 @@ func New(api *hubapi.API, address *Address) *Webhook {
 
 // Endpoint returns what the hub serves over TLS.
 func (w *Webhook) Endpoint() *process.Secure {
-	mux := http.NewServeMux()
-	mux.HandleFunc("POST "+convertPath, conversion.ServeReview)
-	return &process.Secure{Handler: mux, Certificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	return &process.Secure{Handler: w.mux, Certificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 		if current := w.current.Load(); current != nil {
 			return &current.serving, nil
 		}
-		return nil, errors.New("this hub is not serving conversions")
+		return nil, errors.New("this hub is not serving TLS")
 	}}
 }
 
-// Start returns once this replica can serve, and keeps its certificate fresh until the context ends.
-func (w *Webhook) Start(ctx context.Context) error {
+// Start returns once this replica can serve, and keeps its certificate fresh until the context ends. All requests go to
+// the admin API, but those to convert if the hub converts.
+func (w *Webhook) Start(ctx context.Context, adminAPI http.Handler, converts bool) error {
+	w.mux.Handle("/", adminAPI)
+	if converts {
+		w.mux.HandleFunc("POST "+convertPath, conversion.ServeReview)
+	}
 	if err := w.refresh(ctx); err != nil {
 		return err
 	}
@@ -93,6 +99,15 @@ func (w *Webhook) Conversion() *apiextensionsv1.CustomResourceConversion {
 	return nil
 }
 
+// Service is that of the hub's address.
+func (w *Webhook) Service() *corev1apply.ServiceApplyConfiguration { return w.address.Service() }
+
+// Bundle returns the authorities that the API server must trust. Call it after Start.
+func (w *Webhook) Bundle() []byte { return w.current.Load().bundle }
+
+// OnNewAuthority has notify called whenever Bundle has changed, in place of the function given before.
+func (w *Webhook) OnNewAuthority(notify func()) { w.onNewAuthority.Store(&notify) }
+
 // Trust returns the controller that keeps the hub's address and authorities in the CRDs.
 func (w *Webhook) Trust() *controller.Controller { return w.trust }
 
@@ -107,12 +122,15 @@ func (w *Webhook) refresh(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("loading the webhook's certificate authority: %w", err)
 	}
-	serving, err := all.serving(w.address.host(), now)
+	serving, err := all.serving(w.address.hosts(), now)
 	if err != nil {
 		return err
 	}
 	if before := w.current.Swap(&credentials{serving: serving, bundle: all.bundle()}); before == nil || !bytes.Equal(before.bundle, all.bundle()) {
 		w.trust.Queue(secretName)
+		if notify := w.onNewAuthority.Load(); notify != nil {
+			(*notify)()
+		}
 	}
 	return nil
 }

@@ -2,11 +2,13 @@ package webhook
 
 import (
 	"crypto/x509"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 )
 
 func TestAReplicaAndAnAPIServerThatAreAMonthApartAgreeThroughEveryRotation(t *testing.T) {
@@ -23,7 +25,7 @@ func TestAReplicaAndAnAPIServerThatAreAMonthApartAgreeThroughEveryRotation(t *te
 		check(t, err)
 		secret.Data, err = all.data()
 		check(t, err)
-		serving, err := all.serving(host, now)
+		serving, err := all.serving([]string{"192.0.2.1", host}, now)
 		check(t, err)
 		verify := func(what string, leaf *x509.Certificate, trusted authorities) {
 			roots := x509.NewCertPool()
@@ -56,14 +58,18 @@ func TestASecretInAnotherFormatIsNotReplaced(t *testing.T) {
 }
 
 func TestTheFlagsSayHowTheHubIsCalledBack(t *testing.T) {
+	const external = " wheelwright-hub-external.wheelwright-system.svc"
 	for _, test := range []struct {
 		url, listen string
 		inCluster   bool
 		want        string
 	}{
-		{"", ":8080", true, "wheelwright-hub.wheelwright-system.svc"},
-		{"https://hub.example:8443/", ":8080", true, "hub.example"},
-		{"https://[::1]:8443", ":8080", false, "::1"},
+		{"", ":8080", true, "wheelwright-hub.wheelwright-system.svc, wheelwright-hub:443 to 8080."},
+		{"https://hub.example:8443/", ":8080", true, "hub.example" + external + ", wheelwright-hub-external:8443 to hub.example"},
+		{"https://Hub.Example", ":8080", false, "Hub.Example" + external + ", wheelwright-hub-external:443 to hub.example"},
+		{"https://192.0.2.1:1", ":8080", false, "192.0.2.1" + external + ", wheelwright-hub-external:1 to 192.0.2.1"},
+		{"https://hub.example:65536", ":8080", false, "--advertise-url must be at a port"},
+		{"https://[::1]:8443", ":8080", false, "::1" + external + "."},
 		{"", ":8080", false, "nowhere"},
 		{"", "", true, "nowhere"},
 		{"https://hub.example", "", false, "--advertise-url needs --listen"},
@@ -75,7 +81,12 @@ func TestTheFlagsSayHowTheHubIsCalledBack(t *testing.T) {
 		if address, err := NewAddress(test.url, test.listen, test.inCluster); err != nil {
 			got = err.Error()
 		} else if address != nil {
-			got = address.host()
+			got = strings.Join(address.hosts(), " ")
+			if service := address.Service(); service != nil {
+				port := service.Spec.Ports[0]
+				got += fmt.Sprintf(", %s:%d to %s%s", *service.Name, *port.Port, ptr.Deref(service.Spec.ExternalName, ""), port.TargetPort)
+			}
+			got += "."
 		}
 		if !strings.HasPrefix(got, test.want) {
 			t.Errorf("%+v: got %s", test, got)
