@@ -51,12 +51,20 @@ func (a *addon) template() string { return a.name + "-" + a.release() }
 // prepare stores the next template, which nothing refers to yet.
 func (a *addon) prepare(ctx context.Context) error {
 	a.version++
-	template := &addonv1alpha1.AddOnTemplate{ObjectMeta: metav1.ObjectMeta{Name: a.template()}, Spec: addonv1alpha1.AddOnTemplateSpec{AddonName: a.name}}
+	_, err := a.client.AddonV1alpha1().AddOnTemplates().Create(ctx, a.addOnTemplate(), metav1.CreateOptions{})
+	return err
+}
+
+func addonType(kind string) metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: addonv1alpha1.GroupVersion.String(), Kind: kind}
+}
+
+func (a *addon) addOnTemplate() *addonv1alpha1.AddOnTemplate {
+	template := &addonv1alpha1.AddOnTemplate{TypeMeta: addonType("AddOnTemplate"), ObjectMeta: metav1.ObjectMeta{Name: a.template()}, Spec: addonv1alpha1.AddOnTemplateSpec{AddonName: a.name}}
 	for _, object := range a.objects() {
 		template.Spec.AgentSpec.Workload.Manifests = append(template.Spec.AgentSpec.Workload.Manifests, workv1.Manifest{RawExtension: runtime.RawExtension{Object: object}})
 	}
-	_, err := a.client.AddonV1alpha1().AddOnTemplates().Create(ctx, template, metav1.CreateOptions{})
-	return err
+	return template
 }
 
 func (a *addon) objects() []runtime.Object {
@@ -97,11 +105,17 @@ func (a *addon) publish(ctx context.Context) error {
 		_, err := addons.Patch(ctx, a.name, types.JSONPatchType, patch, metav1.PatchOptions{})
 		return err
 	}
+	_, err := addons.Create(ctx, a.managementAddOn(), metav1.CreateOptions{})
+	return err
+}
+
+func (a *addon) managementAddOn() *addonv1alpha1.ClusterManagementAddOn {
 	strategy := clusterv1alpha1.RolloutStrategy{Type: clusterv1alpha1.All}
 	if a.progressive {
 		strategy = clusterv1alpha1.RolloutStrategy{Type: clusterv1alpha1.Progressive, Progressive: &clusterv1alpha1.RolloutProgressive{MaxConcurrency: intstr.FromString("10%")}}
 	}
-	_, err := addons.Create(ctx, &addonv1alpha1.ClusterManagementAddOn{
+	return &addonv1alpha1.ClusterManagementAddOn{
+		TypeMeta:   addonType("ClusterManagementAddOn"),
 		ObjectMeta: metav1.ObjectMeta{Name: a.name},
 		Spec: addonv1alpha1.ClusterManagementAddOnSpec{
 			SupportedConfigs: []addonv1alpha1.ConfigMeta{{ConfigGroupResource: v1alpha1.TemplateResource, DefaultConfig: &addonv1alpha1.ConfigReferent{Name: a.template()}}},
@@ -109,8 +123,7 @@ func (a *addon) publish(ctx context.Context) error {
 				{PlacementRef: addonv1alpha1.PlacementRef{Namespace: placementNamespace, Name: a.placement}, RolloutStrategy: strategy},
 			}},
 		},
-	}, metav1.CreateOptions{})
-	return err
+	}
 }
 
 func (a *addon) remove(ctx context.Context) error {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -18,6 +19,7 @@ import (
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
 	"github.com/wheelwright-ocm/wheelwright/deploy"
+	adminv1alpha1 "github.com/wheelwright-ocm/wheelwright/pkg/apis/admin/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/test/bench/fleet"
 	"github.com/wheelwright-ocm/wheelwright/test/sandbox"
 )
@@ -28,6 +30,8 @@ const (
 	few         = "few"
 	fewClusters = 10
 )
+
+var apiServices = schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}
 
 // bench is the set-up that all contenders share.
 type bench struct {
@@ -196,6 +200,10 @@ func (b *bench) enter(ctx context.Context, contender string) (leave func(), err 
 		for _, p := range b.manager {
 			p.Kill()
 		}
+		// A hub that is killed leaves its APIService, which would fail discovery for the next contender.
+		if err := b.names.Resource(apiServices).Delete(ctx, "v1alpha1."+adminv1alpha1.GroupName, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
 		if err := b.fleet.SetDelivery(ctx, contender == direct); err != nil {
 			return err
 		}
@@ -212,7 +220,10 @@ func (b *bench) enter(ctx context.Context, contender string) (leave func(), err 
 		if contender == other {
 			return b.startOther(ctx)
 		}
-		return b.startHub(ctx)
+		if err := b.startHub(ctx); err != nil {
+			return err
+		}
+		return b.api.WaitForAdminAPI(ctx, b.hub)
 	}
 	if err := step("starting the manager", setUp); err != nil {
 		return nil, err

@@ -29,6 +29,7 @@ const (
 // The phases of a case, in the order in which they run.
 const (
 	install  = "install"
+	preview  = "preview"
 	upgrade  = "upgrade"
 	overtake = "overtake"
 	restart  = "restart"
@@ -38,7 +39,7 @@ const (
 
 var (
 	allContenders = []string{direct, work, other}
-	allPhases     = []string{install, upgrade, overtake, restart, relabel, removal}
+	allPhases     = []string{install, preview, upgrade, overtake, restart, relabel, removal}
 	allCases      = []string{"small/all", "100k/all", "small/progressive", "100k/progressive"}
 )
 

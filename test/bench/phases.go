@@ -48,9 +48,9 @@ func (b *bench) runCase(ctx context.Context, c contest, last bool) error {
 	for _, phase := range []struct {
 		name string
 		run  func(context.Context, string) error
-	}{{install, t.roll}, {upgrade, t.roll}, {overtake, t.overtake}, {restart, t.restart}, {relabel, t.relabel}, {removal, t.remove}} {
+	}{{install, t.roll}, {preview, t.preview}, {upgrade, t.roll}, {overtake, t.overtake}, {restart, t.restart}, {relabel, t.relabel}, {removal, t.remove}} {
 		needed := phase.name == install || phase.name == removal && !last
-		oursAlone := phase.name == restart || phase.name == relabel
+		oursAlone := phase.name == preview || phase.name == restart || phase.name == relabel
 		if !needed && !slices.Contains(b.phases, phase.name) || oursAlone && c.contender == other {
 			continue
 		}
