@@ -144,7 +144,7 @@ func (o agentOptions) addon() (*addonv1alpha1.ClusterManagementAddOn, error) {
 		MaxConcurrency: intstr.Parse(o.pace.MaxConcurrency), RolloutConfig: clusterv1alpha1.RolloutConfig{ProgressDeadline: o.pace.ProgressDeadline()},
 	}}
 	addon := &addonv1alpha1.ClusterManagementAddOn{
-		TypeMeta:   metav1.TypeMeta{APIVersion: addonv1alpha1.GroupVersion.String(), Kind: addonKind},
+		TypeMeta:   metav1.TypeMeta{APIVersion: addonv1alpha1.GroupVersion.String(), Kind: "ClusterManagementAddOn"},
 		ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.AgentAddOn},
 		Spec: addonv1alpha1.ClusterManagementAddOnSpec{
 			AddOnMeta: addonv1alpha1.AddOnMeta{DisplayName: "Wheelwright agent", Description: "Runs the cluster's template addons without ManifestWorks."},

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/manifest"
 	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
+	"github.com/wheelwright-ocm/wheelwright/pkg/revision"
 )
 
 func newApplyCommand(e *env) *cobra.Command {
@@ -124,12 +126,11 @@ func (e *env) addonsUsing(ctx context.Context, documents []manifest.Document) ([
 	}
 	given := map[v1alpha1.ObjectRef]bool{}
 	for _, d := range documents {
-		ref := v1alpha1.ObjectRef{Kind: d.Object.GetKind(), Namespace: d.Object.GetNamespace(), Name: d.Object.GetName()}
-		// Only the reference knows whether the kind has a namespace.
-		if given[ref] = true; ref.Namespace == "" {
-			ref.Namespace = namespace
-			given[ref] = true
+		ref := revision.RefOf(d.Object)
+		if ref.Namespace = ""; revision.KindOf(ref.Kind).Namespaced {
+			ref.Namespace = cmp.Or(d.Object.GetNamespace(), namespace)
 		}
+		given[ref] = true
 	}
 	hub, err := e.addons()
 	if err != nil {
@@ -148,16 +149,14 @@ func (e *env) addonsUsing(ctx context.Context, documents []manifest.Document) ([
 	return names, nil
 }
 
-const addonKind = "ClusterManagementAddOn"
-
 func partsOf(addon *addonv1alpha1.ClusterManagementAddOn) []v1alpha1.ObjectRef {
-	parts := []v1alpha1.ObjectRef{{Kind: addonKind, Name: addon.Name}, {Kind: "AddOnPolicy", Name: addon.Name}}
+	parts := []v1alpha1.ObjectRef{revision.AddOnRef(addon.Name), revision.PolicyRef(addon.Name)}
 	for _, p := range resolve.Placements(addon) {
-		parts = append(parts, v1alpha1.ObjectRef{Kind: "Placement", Namespace: p.Namespace, Name: p.Name})
+		parts = append(parts, revision.PlacementRef(p.PlacementRef))
 	}
 	for _, config := range resolve.Referenced(addon) {
-		if kind, ours := resolve.KindOf(config.ConfigGroupResource); ours {
-			parts = append(parts, v1alpha1.ObjectRef{Kind: kind.Name, Namespace: config.Namespace, Name: config.Name})
+		if ref, ours := revision.ConfigRef(config); ours {
+			parts = append(parts, ref)
 		}
 	}
 	return parts

@@ -14,6 +14,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/manifest"
 	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
+	"github.com/wheelwright-ocm/wheelwright/pkg/revision"
 )
 
 // Files are objects as a hub would hold them.
@@ -28,7 +29,7 @@ type object struct {
 }
 
 func (o *object) ref() v1alpha1.ObjectRef {
-	return v1alpha1.ObjectRef{Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName()}
+	return revision.RefOf(o.Unstructured)
 }
 
 // wrap names the file and the object.
@@ -98,11 +99,11 @@ func as[T any](o *object) (*T, error) {
 
 // snapshot returns a config as the hub would store it, and the object that it came from.
 func (f *Files) snapshot(config addonv1alpha1.AddOnConfig) (v1alpha1.Snapshot, *object, error) {
-	kind, ours := resolve.KindOf(config.ConfigGroupResource)
+	ref, ours := revision.ConfigRef(config)
 	if !ours {
 		return v1alpha1.Snapshot{}, nil, fmt.Errorf("%s is of a kind that a template addon cannot use", resolve.Describe(config))
 	}
-	o := f.byRef[v1alpha1.ObjectRef{Kind: kind.Name, Namespace: config.Namespace, Name: config.Name}]
+	o := f.byRef[ref]
 	if o == nil {
 		return v1alpha1.Snapshot{}, nil, fmt.Errorf("%s is not among the files", resolve.Describe(config))
 	}

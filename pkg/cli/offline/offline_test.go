@@ -65,7 +65,7 @@ func TestRenderGivesWhatTheHubWouldOrSaysWhatIsMissing(t *testing.T) {
 		"labels and claims":                        {files: []string{template, config("a", "{{CLUSTER_LABEL:eu}}-{{CLUSTER_CLAIM:zone}}"), cluster("eu: x")}, want: "[web/x-z1]"},
 		"a label and no cluster":                   {files: []string{template, config("a", "{{CLUSTER_LABEL:eu}}")}, want: "add its ManagedCluster to the files"},
 		"a dangling default": {files: []string{addon, template}, query: Query{Placement: "fleet/eu"},
-			want: "f, document 1: ClusterManagementAddOn web: spec.supportedConfigs[1].defaultConfig: AddOnDeploymentConfig fleet/base is not among the files"},
+			want: "f, document 1: ClusterManagementAddOn web: spec.supportedConfigs[resource=addondeploymentconfigs].defaultConfig: AddOnDeploymentConfig fleet/base is not among the files"},
 		"a dangling override": {files: []string{addon, template}, query: Query{Placement: "fleet/prod"}, want: "spec.installStrategy.placements[1].configs[0]: AddOnDeploymentConfig fleet/prod"},
 		"a dangling own":      {files: whole(install), query: Query{Placement: "fleet/eu"}, want: "f, document 5: ManagedClusterAddOn c/web: spec.configs[0]: "},
 		"an unknown field":    {files: []string{strings.Replace(addon, "name: eu", "nam: eu", 1)}, want: `f: ClusterManagementAddOn web: unknown field "spec.installStrategy.placements[0].nam"`},

@@ -16,6 +16,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/render"
 	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
+	"github.com/wheelwright-ocm/wheelwright/pkg/revision"
 )
 
 // Query says what to render.
@@ -102,20 +103,20 @@ func (p *pass) renderAddOn(o *object) error {
 		return o.wrap(err)
 	}
 	return p.render(addon.Name, configs, func(config addonv1alpha1.AddOnConfig, err error) error {
-		return o.wrap(fmt.Errorf("%s: %w", fieldOf(addon, config), err))
+		return o.wrap(fmt.Errorf("%s: %w", fieldOf(o, config), err))
 	})
 }
 
-// fieldOf is where the addon refers to a config.
-func fieldOf(addon *addonv1alpha1.ClusterManagementAddOn, config addonv1alpha1.AddOnConfig) string {
-	for i, placement := range resolve.Placements(addon) {
-		if j := slices.Index(placement.Configs, config); j >= 0 {
-			return fmt.Sprintf("spec.installStrategy.placements[%d].configs[%d]", i, j)
-		}
+// fieldOf is where an addon refers to a config.
+func fieldOf(addon *object, config addonv1alpha1.AddOnConfig) string {
+	// The addon has been decoded once already.
+	content, _, _ := resolve.Content(addon.Unstructured)
+	references, _ := revision.References(addon.ref(), content)
+	wanted, _ := revision.ConfigRef(config)
+	if i := slices.IndexFunc(references, func(r revision.Reference) bool { return r.Ref == wanted }); i >= 0 {
+		return references[i].Field
 	}
-	return fmt.Sprintf("spec.supportedConfigs[%d].defaultConfig", slices.IndexFunc(addon.Spec.SupportedConfigs, func(c addonv1alpha1.ConfigMeta) bool {
-		return c.ConfigGroupResource == config.ConfigGroupResource
-	}))
+	return "spec"
 }
 
 // renderConfigs is for a template that is being written, and has no addon yet to say which configs go together.
