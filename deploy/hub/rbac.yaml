@@ -28,6 +28,11 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch, create, update, patch, delete]
+  # It reads the credentials that charts and repos name, and of any other only those labelled as addon configs. It writes
+  # one for a publisher who may do so.
+  - apiGroups: [""]
+    resources: [secrets, configmaps]
+    verbs: [get, list, watch, create, update, delete]
   - apiGroups: ["", events.k8s.io]
     resources: [events]
     verbs: [create, update, patch]

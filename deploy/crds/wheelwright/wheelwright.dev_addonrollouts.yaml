@@ -168,6 +168,20 @@ spec:
                           items:
                             description: ReleaseConfig is one config at one moment.
                             properties:
+                              chart:
+                                description: Chart is there for an AddOnChart that
+                                  has a source.
+                                properties:
+                                  archive:
+                                    description: Archive names its snapshot.
+                                    type: string
+                                  location:
+                                    description: Location is where it came from, and
+                                      Version is what it says of itself.
+                                    type: string
+                                  version:
+                                    type: string
+                                type: object
                               group:
                                 default: ""
                                 description: group of the add-on configuration.
@@ -185,6 +199,10 @@ spec:
                                 description: resource of the add-on configuration.
                                 minLength: 1
                                 type: string
+                              secret:
+                                description: Secret says that the snapshot holds values
+                                  of a Secret.
+                                type: boolean
                               snapshot:
                                 description: Snapshot names the stored content. An
                                   addon that has a manager of its own has none.
@@ -332,6 +350,20 @@ spec:
                           items:
                             description: ReleaseConfig is one config at one moment.
                             properties:
+                              chart:
+                                description: Chart is there for an AddOnChart that
+                                  has a source.
+                                properties:
+                                  archive:
+                                    description: Archive names its snapshot.
+                                    type: string
+                                  location:
+                                    description: Location is where it came from, and
+                                      Version is what it says of itself.
+                                    type: string
+                                  version:
+                                    type: string
+                                type: object
                               group:
                                 default: ""
                                 description: group of the add-on configuration.
@@ -349,6 +381,10 @@ spec:
                                 description: resource of the add-on configuration.
                                 minLength: 1
                                 type: string
+                              secret:
+                                description: Secret says that the snapshot holds values
+                                  of a Secret.
+                                type: boolean
                               snapshot:
                                 description: Snapshot names the stored content. An
                                   addon that has a manager of its own has none.

@@ -136,6 +136,21 @@ type ReleaseConfig struct {
 	SpecHash string `json:"specHash,omitempty"`
 	// Snapshot names the stored content. An addon that has a manager of its own has none.
 	Snapshot string `json:"snapshot,omitempty"`
+	// Secret says that the snapshot holds values of a Secret.
+	Secret bool `json:"secret,omitempty"`
+	// Chart is there for an AddOnChart that has a source.
+	//
+	// +optional
+	Chart ReleaseChart `json:"chart,omitzero"`
+}
+
+// ReleaseChart is the archive that an AddOnChart's source is pinned to.
+type ReleaseChart struct {
+	// Location is where it came from, and Version is what it says of itself.
+	Location string `json:"location,omitempty"`
+	Version  string `json:"version,omitempty"`
+	// Archive names its snapshot.
+	Archive string `json:"archive,omitempty"`
 }
 
 // Rejection records a rollback.

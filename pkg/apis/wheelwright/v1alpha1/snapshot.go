@@ -21,12 +21,26 @@ func (r *Release) Snapshots() []string {
 		return nil
 	}
 	var names []string
+	archive := r.Chart().Archive
 	for _, config := range r.Configs {
+		if config.ConfigGroupResource == ChartResource && archive != "" {
+			names, archive = append(names, archive), ""
+		}
 		if config.Snapshot != "" {
 			names = append(names, config.Snapshot)
 		}
 	}
 	return names
+}
+
+// Chart returns the last chart that any of the release's layers has, or the zero value.
+func (r *Release) Chart() (chart ReleaseChart) {
+	for _, config := range r.Configs {
+		if config.Chart != (ReleaseChart{}) {
+			chart = config.Chart
+		}
+	}
+	return chart
 }
 
 // Snapshots returns the names of those that the addon's placements want, or could go back to.

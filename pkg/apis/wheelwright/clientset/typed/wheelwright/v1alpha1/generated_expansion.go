@@ -2,6 +2,8 @@
 
 package v1alpha1
 
+type AddOnChartExpansion interface{}
+
 type AddOnPolicyExpansion interface{}
 
 type AddOnRevisionExpansion interface{}

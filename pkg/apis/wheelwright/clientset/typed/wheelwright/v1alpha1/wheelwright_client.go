@@ -12,6 +12,7 @@ import (
 
 type WheelwrightV1alpha1Interface interface {
 	RESTClient() rest.Interface
+	AddOnChartsGetter
 	AddOnPoliciesGetter
 	AddOnRevisionsGetter
 	AddOnRolloutsGetter
@@ -20,6 +21,10 @@ type WheelwrightV1alpha1Interface interface {
 // WheelwrightV1alpha1Client is used to interact with features provided by the wheelwright.dev group.
 type WheelwrightV1alpha1Client struct {
 	restClient rest.Interface
+}
+
+func (c *WheelwrightV1alpha1Client) AddOnCharts(namespace string) AddOnChartInterface {
+	return newAddOnCharts(c, namespace)
 }
 
 func (c *WheelwrightV1alpha1Client) AddOnPolicies() AddOnPolicyInterface {
