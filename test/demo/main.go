@@ -65,7 +65,8 @@ func show(ctx context.Context, root, dir string, keep bool) error {
 	}
 	fmt.Printf(`
   export PATH=%[1]s/bin:%[1]s/.cache/bin:$PATH KUBECONFIG=%[2]s/hub.kubeconfig
-  addonctl status
+  addonctl status hello --clusters
+  addonctl history
   kubectl get managedclusters
   kubectl get managedclusteraddons --all-namespaces
   kubectl get addonrollout hello -o yaml

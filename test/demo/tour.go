@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -37,22 +38,26 @@ func (t *tour) run(ctx context.Context) error {
 	t.kubectl(ctx, "get", "managedclusters")
 
 	t.heading("Installing an addon")
-	t.apply(ctx, "placement", "template-v1", "addon")
-	t.wait(ctx, true)
+	t.addonctl(ctx, 0, withFiles("apply --wait", "placement", "template-v1", "addon")...)
 	t.expect(ctx, v1alpha1.PhaseCompleted, v1, v1, v1)
 
-	t.heading("Upgrading it, one cluster at a time")
-	t.apply(ctx, "template-v2")
-	t.wait(ctx, true)
+	t.heading("Previewing an upgrade, and rolling it out one cluster at a time")
+	t.addonctl(ctx, 1, withFiles("diff", "template-v2")...)
+	t.addonctl(ctx, 0, withFiles("apply --wait", "template-v2")...)
 	t.expect(ctx, v1alpha1.PhaseCompleted, v2, v2, v2)
 
-	t.heading("Shipping a broken release, which stops at the first cluster")
-	t.apply(ctx, "template-broken")
-	t.wait(ctx, false)
+	t.heading("Shipping a broken release with kubectl, which stops at the first cluster")
+	t.kubectl(ctx, withFiles("apply", "template-broken")...)
+	t.addonctl(ctx, 1, "wait", addon)
 	t.expect(ctx, v1alpha1.PhaseHalted, broken, v2, v2)
 
-	t.heading("Letting the hub roll it back")
-	t.apply(ctx, "policy")
+	t.heading("Undoing it, and seeing who did what")
+	t.addonctl(ctx, 0, "rollback", addon, "--wait")
+	t.expect(ctx, v1alpha1.PhaseCompleted, v2, v2, v2)
+	t.addonctl(ctx, 0, "history", addon)
+
+	t.heading("Letting the hub roll a broken release back by itself")
+	t.addonctl(ctx, 0, withFiles("apply", "policy", "template-broken")...)
 	t.expect(ctx, v1alpha1.PhaseRolledBack, v2, v2, v2)
 	return t.err
 }
@@ -67,33 +72,34 @@ func (t *tour) heading(text string) {
 	}
 }
 
-func (t *tour) apply(ctx context.Context, files ...string) {
-	args := []string{"apply"}
+// withFiles is a command and some of the example's files.
+func withFiles(command string, files ...string) []string {
+	args := strings.Fields(command)
 	for _, file := range files {
 		args = append(args, "-f", "examples/hello/"+file+".yaml")
 	}
-	t.kubectl(ctx, args...)
+	return args
 }
 
 func (t *tour) kubectl(ctx context.Context, args ...string) {
-	t.command(t.fleet.Hub.Kubectl(ctx, args...), "kubectl", true)
+	t.command(t.fleet.Hub.Kubectl(ctx, args...), "kubectl", 0)
 }
 
-func (t *tour) wait(ctx context.Context, succeeds bool) {
-	t.command(t.fleet.Hub.Addonctl(ctx, "wait", addon, "--timeout", "3m"), "addonctl", succeeds)
+func (t *tour) addonctl(ctx context.Context, exitCode int, args ...string) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	t.command(t.fleet.Hub.Addonctl(ctx, args...), "addonctl", exitCode)
 }
 
-func (t *tour) command(cmd *exec.Cmd, name string, succeeds bool) {
+func (t *tour) command(cmd *exec.Cmd, name string, exitCode int) {
 	if t.err != nil {
 		return
 	}
 	line := strings.Join(append([]string{name}, cmd.Args[1:]...), " ")
 	fmt.Printf("\n$ %s\n", line)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = t.root, os.Stdout, os.Stdout
-	if err := cmd.Run(); succeeds && err != nil {
-		t.err = fmt.Errorf("%s: %w", line, err)
-	} else if !succeeds && err == nil {
-		t.err = fmt.Errorf("%s: it succeeded, and should have failed", line)
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != exitCode {
+		t.err = errors.Join(fmt.Errorf("%s: it should have ended with the exit code %d", line, exitCode), err)
 	}
 }
 
@@ -108,7 +114,7 @@ func (t *tour) expect(ctx context.Context, phase v1alpha1.Phase, want ...string)
 	}); err != nil {
 		t.err = fmt.Errorf("waiting for the phase %s: %w", phase, err)
 	}
-	t.command(t.fleet.Hub.Addonctl(ctx, "status", addon), "addonctl", true)
+	t.addonctl(ctx, 0, "status", addon)
 	if t.err == nil {
 		t.err = t.showImages(ctx, want)
 	}
