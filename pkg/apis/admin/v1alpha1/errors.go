@@ -61,7 +61,8 @@ func (c Code) Errorf(format string, args ...any) *apierrors.StatusError {
 // CodeOf returns the code of a refusal by this API, and is empty for any other error.
 func CodeOf(err error) Code {
 	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		if details := refusal.ErrStatus.Details; details != nil && details.Group == GroupName && len(details.Causes) > 0 {
+		// A client makes up a Status of this shape, too, for an answer that is not one.
+		if details := refusal.ErrStatus.Details; details != nil && details.Group == GroupName && len(details.Causes) > 0 && !apierrors.IsUnexpectedServerError(refusal) {
 			return Code(details.Causes[0].Type)
 		}
 	}
