@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/authentication/user"
 	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
 	adminv1alpha1 "github.com/wheelwright-ocm/wheelwright/pkg/apis/admin/v1alpha1"
@@ -122,5 +123,38 @@ func (d *draft) authorize(ctx context.Context) error {
 			}
 		}
 	}
+	had, err := d.signingCAs(ctx, d.world)
+	if err != nil {
+		return err
+	}
+	named, err := d.signingCAs(ctx, d.candidate)
+	if err != nil {
+		return err
+	}
+	for ca := range named.Difference(had) {
+		// Where one that names no namespace is depends on the profile, so it takes the right in all.
+		to := access{Version: "v1", Resource: "secrets", Namespace: ca.Namespace, Name: ca.Name}
+		needs = append(needs, need{to, []string{"get"}, revision.Ref{Kind: "Secret", Namespace: ca.Namespace, Name: ca.Name}.String(), ", which the hub would sign with"})
+	}
 	return d.require(ctx, needs...)
+}
+
+// signingCAs are the Secrets that are named by the templates that the draft writes or reaches, as a state has those.
+func (d *draft) signingCAs(ctx context.Context, state revision.State) (sets.Set[addonv1alpha1.SigningCARef], error) {
+	cas := sets.New[addonv1alpha1.SigningCARef]()
+	for ref := range sets.New(state.Closure(d.reached...)...).Insert(revision.RefsOf(d.writes)...) {
+		if state[ref] == nil || revision.KindOf(ref.Kind).Resource != v1alpha1.TemplateResource.Resource {
+			continue
+		}
+		var template addonv1alpha1.AddOnTemplate
+		if err := d.decode(ctx, state[ref], &template); err != nil {
+			return nil, err
+		}
+		for _, registration := range template.Spec.Registration {
+			if registration.CustomSigner != nil {
+				cas.Insert(registration.CustomSigner.SigningCA)
+			}
+		}
+	}
+	return cas, nil
 }

@@ -15,7 +15,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
+	addonscheme "open-cluster-management.io/api/client/addon/clientset/versioned/scheme"
 	kjson "sigs.k8s.io/json"
 
 	adminv1alpha1 "github.com/wheelwright-ocm/wheelwright/pkg/apis/admin/v1alpha1"
@@ -112,10 +114,27 @@ func parse(raw []byte, namespace string) (*unstructured.Unstructured, error) {
 	if err == nil && object.GetAPIVersion() != kind.GroupVersion().String() {
 		err = fmt.Errorf("apiVersion: must be %s", kind.GroupVersion())
 	}
+	if err == nil && kind.Config {
+		err = checkTypes(object.GroupVersionKind(), raw)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", ref, err)
 	}
 	return object, nil
+}
+
+// checkTypes keeps a config's value of the wrong type, which may be secret, from the API server: that would log it.
+func checkTypes(kind schema.GroupVersionKind, raw []byte) error {
+	if typed, err := addonscheme.Scheme.New(kind); err == nil {
+		if mismatch, mistyped := errors.AsType[*json.UnmarshalTypeError](kjson.UnmarshalCaseSensitivePreserveInts(raw, typed)); mistyped {
+			return wrongType(mismatch)
+		}
+	}
+	return nil
+}
+
+func wrongType(mismatch *json.UnmarshalTypeError) error {
+	return fmt.Errorf("%s: has the wrong type: want %s", mismatch.Field, mismatch.Type)
 }
 
 func checkMetadata(object *unstructured.Unstructured) error {
@@ -127,7 +146,7 @@ func checkMetadata(object *unstructured.Unstructured) error {
 	unknown, err := kjson.UnmarshalStrict(text, &typed, kjson.DisallowUnknownFields)
 	switch mismatch, mistyped := errors.AsType[*json.UnmarshalTypeError](err); {
 	case mistyped:
-		return fmt.Errorf("%s: has the wrong type: want %s", mismatch.Field, mismatch.Type)
+		return wrongType(mismatch)
 	case err != nil:
 		return fmt.Errorf("metadata: %w", err)
 	case len(unknown) > 0:
