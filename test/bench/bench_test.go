@@ -15,13 +15,16 @@ func TestTheBenchmarkCountsTheWritesOfBothDeliveries(t *testing.T) {
 		t.Fatal(err)
 	}
 	const clusters = 5
-	o, err := parse([]string{"--clusters=5", "--phases=upgrade", "--deadline=5m"})
+	o, err := parse([]string{"--clusters=5", "--phases=preview,upgrade", "--deadline=5m"})
 	if err != nil {
 		t.Fatal(err)
 	}
 	r, err := run(t.Context(), o, io.Discard)
 	if err != nil {
 		t.Fatal(err)
+	}
+	if len(r.Observations) != 4 {
+		t.Errorf("want two figures of a dry run for each delivery, got %+v", r.Observations)
 	}
 	results := map[string]result{}
 	for _, x := range r.Results {

@@ -46,8 +46,10 @@ func sufferAnOutage(t *testing.T, suffix string, members []*sandbox.Member) {
 	canary.runs("v1", "v1")
 
 	idle.reports(0, "Available", "Unknown/ManagedClusterLeaseUpdateStopped")
+	idle.converges("Unknown/Unknown/Unknown")
 	away.Reconnect()
 	idle.reports(0, "Available", "True/ProbeAvailable")
+	idle.converges("True/True/True")
 	waiting.comesToRun("v2", "v2", "v2")
 	canary.comesToRun("v2", "v2")
 	soaking.comesToRun("v2", "v2")
