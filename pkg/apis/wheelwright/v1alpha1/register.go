@@ -13,6 +13,7 @@ var SchemeGroupVersion = schema.GroupVersion{Group: GroupName, Version: "v1alpha
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(SchemeGroupVersion, &AddOnRollout{}, &AddOnRolloutList{}, &AddOnPolicy{}, &AddOnPolicyList{})
 	scheme.AddKnownTypes(SchemeGroupVersion, &AddOnRevision{}, &AddOnRevisionList{})
+	scheme.AddKnownTypes(SchemeGroupVersion, &AddOnRepo{}, &AddOnRepoList{})
 	scheme.AddKnownTypes(SchemeGroupVersion, &AddOnChart{}, &AddOnChartList{})
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 	return nil
