@@ -156,6 +156,12 @@ func TestHistoryIsReadToItsEndOrNotPrinted(t *testing.T) {
 	}
 }
 
+func TestAHubThatDoesNotServeTheAPISaysHowToStartIt(t *testing.T) {
+	if s := runAgainst(t, "history", http.NotFound); s.code != 1 || !strings.Contains(s.stderr, "--advertise-url") {
+		t.Fatalf("got %+v", s)
+	}
+}
+
 func TestAPauseStandsWhenItCannotBeRecorded(t *testing.T) {
 	s := runAgainst(t, "pause web", answer(http.StatusOK, v1alpha1.AddOnPolicy{}), refusal(adminv1alpha1.CodeUnavailable, "down"))
 	if s.code != 0 || s.stdout != "addon web is paused\n" || !strings.Contains(s.stderr, "warning: the pause is made") {

@@ -88,7 +88,8 @@ func (e *env) pauseAddon(ctx context.Context, name string, pause bool) error {
 	if _, err := hub.get(ctx, name); err != nil || !pause {
 		return err
 	}
-	policy := &v1alpha1.AddOnPolicy{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.AddOnPolicySpec{Paused: true}}
-	_, err = hub.own.AddOnPolicies().Create(ctx, policy, metav1.CreateOptions{})
+	// Unlike a create, an apply is allowed by a role that names the policy, and does not fail if someone else has just made it.
+	policy := fmt.Appendf(nil, `{"apiVersion":%q,"kind":"AddOnPolicy","metadata":{"name":%q},"spec":{"paused":true}}`, v1alpha1.SchemeGroupVersion, name)
+	_, err = hub.own.AddOnPolicies().Patch(ctx, name, types.ApplyPatchType, policy, metav1.PatchOptions{FieldManager: "addonctl", Force: new(true)})
 	return err
 }

@@ -87,6 +87,25 @@ func (s shell) saveTemplate(image string) {
 		"spec: {addonName: NAME, agentSpec: {workload: {manifests: ["+strings.Join(agentManifests(image), ", ")+"]}}}\r\n")
 }
 
+// teamRole lets a user publish one addon, and no more.
+const teamRole = `
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: NAME-team}
+rules:
+  - {apiGroups: [admin.wheelwright.dev], resources: ["*"], verbs: [get, list, create]}
+  - apiGroups: [addon.open-cluster-management.io, wheelwright.dev]
+    resources: [clustermanagementaddons, addontemplates, addonpolicies]
+    resourceNames: [NAME]
+    verbs: [get, create, update, patch, delete]
+  - {apiGroups: [wheelwright.dev], resources: [addonrollouts], resourceNames: [NAME], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: NAME-team}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: NAME-team}
+subjects: [{kind: User, name: NAME-team}]`
+
 func TestAddonctlPreviewsPublishesRollsBackAndDeletes(t *testing.T) {
 	s := newShell(t, "ctl")
 	addon := `
@@ -135,10 +154,16 @@ spec:
 	s.saveTemplate("broken")
 	s.exits(1, fmt.Sprint("apply -f . --expect ", dry.Base), "conflict")
 	s.exits(1, "apply -f . --wait", "published revision", "CrashLoopBackOff")
+	s.exits(0, "retry NAME")
 	s.exits(0, "rollback NAME --wait", "addon NAME is rolled out")
 	s.runs("v2", "v2", "v2")
 
-	s.exits(0, "pause NAME")
+	s.apply(teamRole)
+	eventually(t, "the team's rights", func() error {
+		return hub.Kubectl(t.Context(), "auth", "can-i", "create", "actions.admin.wheelwright.dev", "--as", s.expand("NAME-team")).Run()
+	})
+	s.exits(0, "pause NAME --as NAME-team")
+	s.exits(0, "history NAME --limit 1", "pause", "NAME-team")
 	s.exits(0, fmt.Sprint("rollback NAME --placement canary --now --wait --to ", dry.Base))
 	s.runs("v1", "v2", "v2")
 	s.exits(0, "resume NAME")
@@ -150,14 +175,14 @@ spec:
 	}
 
 	s.exits(0, "delete NAME --dry-run", "is removed from 3 clusters")
-	s.exits(0, "delete NAME --wait", "addon NAME is on no cluster")
+	s.exits(0, "delete NAME --wait --as NAME-team", "addon NAME is on no cluster")
 	s.runs("", "", "")
 	if _, err := hub.Addons.AddonV1alpha1().AddOnTemplates().Get(t.Context(), s.name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
 		t.Fatalf("the template is left: %v", err)
 	}
 	// The hub may observe a pause before addonctl has put a name to it.
 	kinds := slices.DeleteFunc(s.kindsInHistory(""), func(kind string) bool { return kind == "observed" })
-	same(t, "the history", []string{"publish", "resume", "rollback", "pause", "rollback", "publish", "publish", "publish"}, kinds)
+	same(t, "the history", []string{"publish", "resume", "rollback", "pause", "rollback", "retry", "publish", "publish", "publish"}, kinds)
 	same(t, "the newest", []string{"publish"}, s.kindsInHistory("--limit 1"))
 	s.exits(0, "history NAME -o jsonl", `"summary":"first"`)
 }
