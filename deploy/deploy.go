@@ -10,8 +10,10 @@ import (
 	"io/fs"
 	"slices"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	kyaml "sigs.k8s.io/yaml"
@@ -23,12 +25,23 @@ var files embed.FS
 // HubRBAC returns what must exist for the hub to run as the ServiceAccount wheelwright-system/wheelwright-hub.
 func HubRBAC() []*unstructured.Unstructured {
 	objects := load("hub/namespaces.yaml", "hub/rbac.yaml", "hub/admin-api-rbac.yaml")
-	role := objects[slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == "ClusterRole" })]
+	role := hubRole(objects)
 	installed := slices.Concat(Standalone(nil), EveryHub())
 	for _, kind := range []string{crdKind, "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"} {
 		role.Object["rules"] = append(role.Object["rules"].([]any), ruleToInstall(kind, installed))
 	}
 	return objects
+}
+
+func hubRole(objects []*unstructured.Unstructured) *unstructured.Unstructured {
+	return objects[slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == "ClusterRole" })]
+}
+
+// HubRules returns what the hub's ClusterRole lets it do, but for installing.
+func HubRules() []rbacv1.PolicyRule {
+	var role rbacv1.ClusterRole
+	utilruntime.Must(runtime.DefaultUnstructuredConverter.FromUnstructured(hubRole(load("hub/rbac.yaml")).Object, &role))
+	return role.Rules
 }
 
 // ruleToInstall names each object of a kind. Names limit the right to create, too, when that is by server-side apply.

@@ -44,6 +44,7 @@ type reconciler struct {
 	refusals workqueue.TypedRateLimiter[string]
 	// caNamespace holds the signing CAs that name no namespace.
 	caNamespace string
+	withholder  withholder
 
 	clusters, allInstalls cache.SharedIndexInformer
 	installs              *recent.Cache[*install]

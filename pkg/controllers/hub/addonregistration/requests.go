@@ -64,9 +64,13 @@ func (r *reconciler) answer(ctx context.Context, csr *request, certificate regis
 	return ignoreNotFound(err)
 }
 
-// sign reads the CA each time, so that the hub needs no right to list or watch Secrets.
+// sign reads the CA each time, so that the right to get it is enough.
 func (r *reconciler) sign(ctx context.Context, csr *request, namespace, name string) ([]byte, error) {
-	ca, err := r.api.Kube.CoreV1().Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
+	var ca *corev1.Secret
+	err := r.withholder.mayRead(ctx, namespace, name)
+	if err == nil {
+		ca, err = r.api.Kube.CoreV1().Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
+	}
 	var issued []byte
 	switch {
 	case err == nil:

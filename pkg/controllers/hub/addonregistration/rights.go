@@ -37,6 +37,8 @@ type kind[T recent.Object] struct {
 	same   func(a, b T) bool
 	// reserved says that no one else uses their names, so that one that has lost its labels is taken back.
 	reserved bool
+	// check, if set, may refuse a write as the API server would.
+	check func(context.Context, T) error
 	// explain, if set, puts the API server's refusal in terms of what to do about it.
 	explain func(T, error) error
 }
@@ -66,13 +68,19 @@ func (k kind[T]) converge(ctx context.Context, id registration.AddOn, want ...T)
 func (k kind[T]) ensure(ctx context.Context, want T) error {
 	var none T
 	client := k.client(want.GetNamespace())
-	switch have := k.cached(want); {
-	case have == none:
+	have := k.cached(want)
+	if have != none && k.same(have, want) {
+		return nil
+	}
+	if k.check != nil {
+		if err := k.check(ctx, want); err != nil {
+			return err
+		}
+	}
+	if have == none {
 		if err := k.cache.Record(client.Create(ctx, want, metav1.CreateOptions{})); !k.reserved || !apierrors.IsAlreadyExists(err) {
 			return err
 		}
-	case k.same(have, want):
-		return nil
 	}
 	return k.cache.Record(client.Update(ctx, want, metav1.UpdateOptions{}))
 }

@@ -85,7 +85,8 @@ func (r *reconciler) watchRights() {
 	}
 	const token = registration.TokenLabel + "=true"
 	r.bindings = bindings(r.api.ClusterKubeInformers.Rbac().V1().RoleBindings().Informer(), byPermissionLabels)
-	r.bindings.reserved, r.bindings.explain = true, explainBinding
+	r.withholder = newWithholder(r.api)
+	r.bindings.reserved, r.bindings.check, r.bindings.explain = true, r.withholder.mayBind, explainBinding
 	r.ocmBindings = bindings(labelled(rbac.RESTClient(), "rolebindings", ocmTemplateLabel, &rbacv1.RoleBinding{}), byOCMOwner)
 	r.tokenBindings = bindings(labelled(rbac.RESTClient(), "rolebindings", token, &rbacv1.RoleBinding{}), byTokenLabel)
 	r.tokenRoles = kind[*rbacv1.Role]{
