@@ -58,6 +58,7 @@ linters:
         decisions:
           files:
             - "**/pkg/admission/**"
+            - "**/pkg/assemble/**"
             - "**/pkg/fielddiff/**"
             - "**/pkg/health/**"
             - "**/pkg/migration/**"

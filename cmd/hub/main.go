@@ -14,12 +14,13 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/deploy"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/setup"
+	"github.com/wheelwright-ocm/wheelwright/pkg/source/chart"
 )
 
 func main() {
 	var kubeconfig string
 	var printRBAC bool
-	options := hub.Options{Profile: setup.Auto}
+	options := hub.Options{Profile: setup.Auto, Charts: &chart.Fetcher{}}
 	command := &cobra.Command{
 		Use:   "hub",
 		Short: "Run Wheelwright's hub. It creates its own CRDs, namespaces and keys.",
@@ -46,6 +47,7 @@ func main() {
 	flags.BoolVar(&options.Profiling, "profiling", false, "also serve /debug/pprof/ at --listen, to peers on loopback only")
 	flags.StringVar(&options.AdvertiseURL, "advertise-url", "", "`https://HOST:PORT` at which the API server reaches --listen; in a cluster, port 443 of the Service wheelwright-system/wheelwright-hub")
 	flags.DurationVar(&options.SnapshotGrace, "snapshot-grace", 10*time.Minute, "how long to keep a snapshot that no cluster or rollout needs")
+	flags.Var(&options.Charts.Allowed, "allow-chart-url", "a regular expression that all of an AddOnChart's url must match; may be repeated; without it, any url is allowed")
 	flags.BoolVar(&printRBAC, "print-rbac", false, "print the service account and rights that this version needs, for kubectl apply, and exit")
 	os.Exit(cli.Run(command))
 }

@@ -75,6 +75,10 @@ type need struct {
 
 func needOn(ref revision.Ref, verbs []string, why string) need {
 	kind := revision.KindOf(ref.Kind)
+	if ref.Kind == revision.SecretKind && slices.Contains(verbs, "get") {
+		// No other right will do: a diff would confirm a guess at its values.
+		verbs = []string{"get"}
+	}
 	return need{access{Group: kind.Group, Version: kind.Version, Resource: kind.Resource, Namespace: ref.Namespace, Name: ref.Name}, verbs, ref.String(), why}
 }
 
@@ -96,7 +100,10 @@ func (a *authority) mayAsk(ctx context.Context, resource string) error {
 
 // authorize asks for all that the actor would need to make the change by hand, and for a say over each addon that it reaches.
 func (d *draft) authorize(ctx context.Context) error {
-	var needs []need
+	needs, err := d.chartNeeds(ctx)
+	if err != nil {
+		return err
+	}
 	written := sets.New(revision.RefsOf(d.writes)...)
 	for _, c := range d.writes {
 		needs = append(needs, needOn(c.Ref, verbsOf[c.Op], ""))

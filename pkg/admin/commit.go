@@ -43,6 +43,9 @@ func (d *draft) publish(ctx context.Context) (*v1alpha1.AddOnRevision, error) {
 	} else if !apierrors.IsNotFound(err) {
 		return nil, err
 	}
+	if err := d.keepCharts(ctx); err != nil {
+		return nil, err
+	}
 	if err := d.keepContents(ctx, d.next()); err != nil {
 		return nil, err
 	}
@@ -163,15 +166,17 @@ func (v *view) releasesOf(ctx context.Context, name string, state revision.State
 	if err != nil {
 		return nil, err
 	}
+	configs := v.configsOf(ctx, state)
+	configs.withoutPins = true
 	// An addon that cannot be decoded, or whose configs are missing, is still recorded.
 	if addon := (&addonv1alpha1.ClusterManagementAddOn{}); e.Decode(content.Content, addon) == nil {
 		for _, lane := range resolve.Lanes(addon) {
-			if release, err := rollout.Asked(addon, lane, state); err == nil {
+			if release, err := rollout.Asked(addon, lane, configs); err == nil {
 				ids.Insert(release.ID)
 			}
 		}
 	}
-	return sets.List(ids), nil
+	return sets.List(ids), configs.unavailable
 }
 
 // report puts a revision in an outcome, once it has taken effect or that has been waited for long enough.

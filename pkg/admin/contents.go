@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/lru"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/revision"
@@ -18,10 +19,14 @@ type contents struct {
 
 	mu    sync.Mutex
 	known map[string]v1alpha1.Snapshot
+	// pins has nil for one that does not exist, and offered names those that this request is to store.
+	pins    map[string]*snapshot.Pin
+	offered sync.Map
+	parsed  *lru.Cache
 }
 
 func (s *Service) newContents() *contents {
-	return &contents{store: s.snapshots, known: map[string]v1alpha1.Snapshot{}}
+	return &contents{store: s.snapshots, known: map[string]v1alpha1.Snapshot{}, pins: map[string]*snapshot.Pin{}, parsed: lru.New(cachedReleases)}
 }
 
 func (c *contents) add(name string, content v1alpha1.Snapshot) {
@@ -73,25 +78,4 @@ func (c *contents) decode(ctx context.Context, e *revision.Entry, into runtime.O
 		return err
 	}
 	return e.Decode(content.Content, into)
-}
-
-// secretSources returns the objects that a revision.Mask of these addons learns from: what changes, and their configs.
-func (c *contents) secretSources(ctx context.Context, addons []string, changes []revision.Change, states ...revision.State) ([]map[string]any, error) {
-	byContent := map[string]*revision.Entry{}
-	for _, state := range states {
-		for _, ref := range append(state.Closure(addons...), revision.RefsOf(changes)...) {
-			if e := state[ref]; e != nil && revision.KindOf(ref.Kind).Config {
-				byContent[e.Content] = e
-			}
-		}
-	}
-	var objects []map[string]any
-	for _, e := range byContent {
-		object, err := c.reader(ctx)(e)
-		if err != nil {
-			return nil, err
-		}
-		objects = append(objects, object.Object)
-	}
-	return objects, nil
 }

@@ -3,8 +3,6 @@ package admin
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -71,7 +69,7 @@ func (v *view) survey(ctx context.Context, state revision.State, writes []revisi
 	if err != nil {
 		return nil, err
 	}
-	return f, f.loadOverrides(slices.Concat(installs...))
+	return f, f.loadOverrides()
 }
 
 func (s *Service) listInstalls(ctx context.Context, addon string) ([]*rollout.Install, error) {
@@ -88,10 +86,11 @@ func (s *Service) listInstalls(ctx context.Context, addon string) ([]*rollout.In
 	return installs, nil
 }
 
-func overridesOf(installs ...*rollout.Install) (refs []revision.Ref) {
+// overridesOf are the clusters' own configs that the hub reads.
+func overridesOf(templated bool, installs ...*rollout.Install) (refs []revision.Ref) {
 	for _, install := range installs {
 		for _, config := range install.Spec.Configs {
-			if ref, ours := revision.ConfigRef(config); ours {
+			if ref, _ := revision.ConfigRef(config); resolve.Reads(config.ConfigGroupResource, templated) && resolve.CheckOverride(install.Namespace, config) == nil {
 				refs = append(refs, ref)
 			}
 		}
@@ -100,16 +99,34 @@ func overridesOf(installs ...*rollout.Install) (refs []revision.Ref) {
 }
 
 // loadOverrides adds the clusters' own configs to the state. They are no part of a revision, but are of what a cluster runs.
-func (f *fleet) loadOverrides(installs []*rollout.Install) error {
-	refs := overridesOf(installs...)
-	_, err := f.load(f.ctx, refs...)
-	for _, ref := range refs {
-		f.state.Set(ref, f.world[ref])
+func (f *fleet) loadOverrides() error {
+	var refs []revision.Ref
+	for name, installs := range f.installs {
+		var addon addonv1alpha1.ClusterManagementAddOn
+		if _, err := f.typed(revision.AddOnRef(name), &addon); err != nil {
+			return err
+		}
+		refs = append(refs, overridesOf(resolve.Templated(&addon), installs...)...)
 	}
-	for _, c := range f.writes {
-		f.state.Set(c.Ref, c.After)
+	for len(refs) > 0 {
+		if _, err := f.load(f.ctx, refs...); err != nil {
+			return err
+		}
+		for _, ref := range refs {
+			f.state.Set(ref, f.world[ref])
+		}
+		for _, c := range f.writes {
+			f.state.Set(c.Ref, c.After)
+		}
+		var used []revision.Ref
+		for _, ref := range refs {
+			if e := f.state[ref]; e != nil {
+				used = append(used, e.Uses...)
+			}
+		}
+		refs = used
 	}
-	return err
+	return nil
 }
 
 // foresee tells where an addon's rollouts lead, with one more order if there is one.
@@ -194,8 +211,8 @@ func (f *fleet) Cluster(name string) *clusterv1.ManagedCluster { return f.byName
 func (*fleet) Heard(string) time.Time { return time.Time{} }
 
 // Lookup is part of trial.Configs.
-func (f *fleet) Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, bool) {
-	return f.state.Lookup(config)
+func (f *fleet) Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, error) {
+	return f.configsOf(f.ctx, f.state).Lookup(config)
 }
 
 // Name is part of trial.Configs.
@@ -203,12 +220,5 @@ func (f *fleet) Name(s v1alpha1.Snapshot) string { return f.snapshots.Name(s) }
 
 // Release is part of trial.Configs.
 func (f *fleet) Release(names []string) (*render.Release, error) {
-	snapshots := make([]v1alpha1.Snapshot, len(names))
-	for i, name := range names {
-		var err error
-		if snapshots[i], err = f.get(f.ctx, name); err != nil {
-			return nil, fmt.Errorf("%w: %w", trial.ErrUnavailable, err)
-		}
-	}
-	return render.Parse(snapshots)
+	return f.release(f.ctx, names)
 }

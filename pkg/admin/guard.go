@@ -37,6 +37,8 @@ type request struct {
 	kind  v1alpha1.RevisionKind
 	// commit is there for the kind git.
 	commit *v1alpha1.GitCommit
+	// packChart is that of the Commit.
+	packChart func(path string) ([]byte, error)
 	// sources says where each submitted object was read.
 	sources map[revision.Ref]string
 	force   bool
@@ -127,6 +129,9 @@ func (d *draft) attempt(ctx context.Context) (outcome adminv1alpha1.Outcome, err
 	}
 	if len(d.writes) == 0 && !d.rollback.matters() {
 		return outcome, nil
+	}
+	if err := d.fetchCharts(ctx); err != nil {
+		return outcome, err
 	}
 	if err := d.preview(ctx, &outcome); err != nil {
 		return outcome, err
@@ -237,7 +242,7 @@ func (v *view) replay(ctx context.Context, r *request, first *v1alpha1.AddOnRevi
 	if first.Spec.Kind != r.kind || !r.replays(first, record) {
 		return outcome, adminv1alpha1.CodeKeyReused.Errorf("key reused: this idempotency key made revision %d, which is another change", first.Spec.Number)
 	}
-	if outcome.Diff, err = v.diffOf(ctx, first, record); err != nil {
+	if outcome.Diff, err = v.diffOf(ctx, v.contents, first, record); err != nil {
 		return outcome, err
 	}
 	outcome.Impact = []adminv1alpha1.Impact{}

@@ -66,17 +66,17 @@ func (s *Service) revision(ctx context.Context, number int64) (*adminv1alpha1.Re
 		return nil, err
 	}
 	shown := public(r)
-	shown.Record.Diff, err = s.newContents().diffOf(ctx, r, record)
+	shown.Record.Diff, err = s.diffOf(ctx, s.newContents(), r, record)
 	return shown, err
 }
 
-func (c *contents) diffOf(ctx context.Context, r *v1alpha1.AddOnRevision, record *revision.Record) ([]adminv1alpha1.ObjectDiff, error) {
+func (s *Service) diffOf(ctx context.Context, known *contents, r *v1alpha1.AddOnRevision, record *revision.Record) ([]adminv1alpha1.ObjectDiff, error) {
 	prior := record.Prior()
-	secrets, err := c.secretSources(ctx, r.Spec.AddOnNames(), record.Changes, prior, record.State)
+	evidence, err := s.evidence(ctx, known, r.Spec.AddOnNames(), record.Changes, prior, record.State)
 	if err != nil {
 		return nil, err
 	}
-	return revision.Diff(prior, record.State, record.Changes, revision.NewMask(secrets...), c.reader(ctx))
+	return revision.Diff(prior, record.State, record.Changes, evidence.Mask(), known.reader(ctx))
 }
 
 // public leaves out the names of snapshots.

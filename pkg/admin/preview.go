@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/revision"
 	"github.com/wheelwright-ocm/wheelwright/pkg/rollout"
 	"github.com/wheelwright-ocm/wheelwright/pkg/snapshot"
+	"github.com/wheelwright-ocm/wheelwright/pkg/source/chart"
 	"github.com/wheelwright-ocm/wheelwright/pkg/trial"
 )
 
@@ -34,11 +34,11 @@ func (d *draft) preview(ctx context.Context, outcome *adminv1alpha1.Outcome) err
 			d.warnings = append(d.warnings, fmt.Sprintf("this also changes %s, through objects shared with %s", strings.Join(others, ", "), order.AddOn))
 		}
 	}
-	secrets, err := d.secretSources(ctx, d.reached, changes, d.world, shown)
+	evidence, err := d.evidence(ctx, d.contents, d.reached, changes, d.world, shown)
 	if err != nil {
 		return err
 	}
-	mask := revision.NewMask(secrets...)
+	mask := evidence.Mask()
 	if err := d.tryWrites(ctx, mask); err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (d *draft) preview(ctx context.Context, outcome *adminv1alpha1.Outcome) err
 		if err != nil {
 			return err
 		}
-		diff, err := d.clusterDiff(f, addon, forecast, secrets)
+		diff, err := d.clusterDiff(f, addon, forecast, evidence)
 		if err != nil {
 			return err
 		}
@@ -123,6 +123,12 @@ func (d *draft) impact(f *fleet, addon string, forecast rollout.Forecast, shown 
 
 // runningVersion names what a cluster has, unless its template has been edited since.
 func (f *fleet) runningVersion(addon string, install *rollout.Install) string {
+	for _, name := range install.Admission.Snapshots {
+		// One that cannot be read only has no name in the summary.
+		if content, err := f.get(f.ctx, name); err == nil && content.ConfigGroupResource == v1alpha1.ChartArchiveResource {
+			return chart.VersionIn(content)
+		}
+	}
 	var release v1alpha1.Release
 	for _, ref := range install.Status.ConfigReferences {
 		config := v1alpha1.ReleaseConfig{}
@@ -157,14 +163,14 @@ func (f *fleet) renderMove(addon string, o rollout.Outlook) (before, after *rend
 }
 
 // clusterDiff shows how an addon's manifests change on the cluster that the request asks about.
-func (d *draft) clusterDiff(f *fleet, addon string, forecast rollout.Forecast, secrets []map[string]any) ([]adminv1alpha1.ObjectDiff, error) {
+func (d *draft) clusterDiff(f *fleet, addon string, forecast rollout.Forecast, evidence revision.Evidence) ([]adminv1alpha1.ObjectDiff, error) {
 	i := slices.IndexFunc(forecast.Clusters, func(o rollout.Outlook) bool { return o.Cluster == d.Cluster })
 	if i < 0 || forecast.Clusters[i].Effect == rollout.Stays {
 		return nil, nil
 	}
 	o := forecast.Clusters[i]
 	if o.Install != nil {
-		for _, ref := range overridesOf(o.Install) {
+		for _, ref := range overridesOf(len(o.Snapshots) > 0, o.Install) {
 			if err := d.require(f.ctx, needOn(ref, toRead, ", which cluster "+o.Cluster+" uses")); err != nil {
 				return nil, err
 			}
@@ -175,18 +181,16 @@ func (d *draft) clusterDiff(f *fleet, addon string, forecast rollout.Forecast, s
 		return nil, err
 	}
 	// What the cluster has now may be older than any object, and may have its own variables.
-	names := o.Snapshots
-	if before != nil {
-		names = slices.Concat(names, o.Install.Admission.Snapshots)
+	was, is := revision.Rendering{Manifests: revision.ManifestsOf(before)}, revision.Rendering{Manifests: revision.ManifestsOf(after)}
+	if is.Snapshots, err = f.getAll(f.ctx, o.Snapshots); err == nil && before != nil {
+		was.Snapshots, err = f.getAll(f.ctx, o.Install.Admission.Snapshots)
 	}
-	for _, name := range names {
-		content, _ := f.have(name)
-		var object map[string]any
-		if err := json.Unmarshal(content.Content, &object); err != nil {
-			return nil, err
-		}
-		secrets = append(slices.Clip(secrets), object)
+	if err != nil {
+		return nil, err
 	}
-	was, is := revision.ManifestsOf(before), revision.ManifestsOf(after)
-	return was.Diff(is, revision.NewMask(slices.Concat(secrets, was.Objects(), is.Objects())...)), nil
+	return was.Manifests.Diff(is.Manifests, revision.Evidence{
+		Objects:    slices.Concat(evidence.Objects, was.Manifests.Objects(), is.Manifests.Objects()),
+		Snapshots:  slices.Concat(evidence.Snapshots, was.Snapshots, is.Snapshots),
+		Renderings: slices.Concat(evidence.Renderings, []revision.Rendering{was, is}),
+	}.Mask()), nil
 }

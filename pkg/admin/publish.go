@@ -26,6 +26,9 @@ type Commit struct {
 	Prune bool
 	// Restore only creates those of the Objects that do not exist.
 	Restore bool
+	// PackChart returns, as helm.Pack makes it, the chart in a directory that an AddOnChart names as its spec.source.path.
+	// The path is the user's text. An error is shown to them. With a nil PackChart, such an AddOnChart is refused.
+	PackChart func(path string) ([]byte, error)
 }
 
 // Publish checks the actor's right to create publications, and to make each change.
@@ -102,7 +105,7 @@ func (s *Service) publishCommit(ctx context.Context, actor user.Info, commit Com
 		return none, err
 	}
 	commit.Author = conditions.Clip(commit.Author, adminv1alpha1.MaxKeyBytes)
-	r.commit = &commit.GitCommit
+	r.commit, r.packChart = &commit.GitCommit, commit.PackChart
 	objects, err := s.submit(ctx, r, commit.Objects, repo.Namespace)
 	if err != nil {
 		return none, err

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -106,7 +107,8 @@ func (d *draft) prepareRollback(ctx context.Context, spec adminv1alpha1.Rollback
 	return nil
 }
 
-// findEarlier returns the state to go back to. By default that is no state in which the addon lacked one of its objects.
+// findEarlier returns the state to go back to. By default that is no state in which the addon lacked one of its objects,
+// or its chart.
 func (d *draft) findEarlier(ctx context.Context, back *rollback) (revision.State, error) {
 	ref := revision.AddOnRef(back.AddOn)
 	if back.To != 0 {
@@ -118,14 +120,29 @@ func (d *draft) findEarlier(ctx context.Context, back *rollback) (revision.State
 	}
 	for back.To = range d.log.Earlier(back.AddOn, d.world.Version(back.AddOn)) {
 		earlier, err := d.stateAt(ctx, d.log, back.To)
-		if err != nil || !slices.ContainsFunc(earlier.Closure(back.AddOn), func(ref revision.Ref) bool { return earlier[ref] == nil && ref.Kind != revision.PolicyKind }) {
-			return earlier, err
+		if err != nil {
+			return nil, err
+		}
+		if configs := d.configsOf(ctx, earlier); configs.isWhole(back.AddOn) || configs.unavailable != nil {
+			return earlier, configs.unavailable
 		}
 	}
 	if d.world[ref] == nil {
 		return nil, noSuchAddOn(back.AddOn)
 	}
 	return nil, adminv1alpha1.CodeNotFound.Errorf("the history has no earlier state of addon %q", back.AddOn)
+}
+
+// isWhole says that all that an addon needs is there. An object that a chart takes values from may be optional.
+func (c *configs) isWhole(addon string) bool {
+	e := c.state[revision.AddOnRef(addon)]
+	return e != nil && !slices.ContainsFunc(e.Uses, func(ref revision.Ref) bool {
+		if !revision.KindOf(ref.Kind).Config {
+			return c.state[ref] == nil
+		}
+		_, err := c.Lookup(revision.ConfigOf(ref))
+		return err != nil
+	})
 }
 
 // aim works out what each placement is to run.
@@ -160,13 +177,16 @@ func (d *draft) aim(ctx context.Context, placement string) error {
 	if err != nil {
 		return err
 	}
+	then, now := d.configsOf(ctx, back.restored), d.configsOf(ctx, standing)
 	for _, lane := range lanes {
-		release, err := rollout.Asked(&earlier, lane, back.restored)
-		if err != nil {
+		release, err := rollout.Asked(&earlier, lane, then)
+		// The spec may be broken, which is a good reason to go back.
+		over, _ := rollout.Asked(&addon, lane, now)
+		if unavailable := cmp.Or(then.unavailable, now.unavailable); unavailable != nil {
+			return unavailable
+		} else if err != nil {
 			return adminv1alpha1.CodeInvalid.Errorf("at revision %d, %v", back.To, err)
 		}
-		// The spec may be broken, which is a good reason to go back.
-		over, _ := rollout.Asked(&addon, lane, standing)
 		back.Targets = append(back.Targets, v1alpha1.RollbackTarget{Placement: lane, Release: *release, Over: over.ID})
 		back.moves = back.moves || back.Now || !slices.ContainsFunc(memory.Placements, func(p v1alpha1.PlacementRollout) bool {
 			return p.Placement == lane && p.Release != nil && p.Release.ID == release.ID && (p.Pin == nil) == (release.ID == over.ID)

@@ -21,11 +21,13 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/revision"
 	"github.com/wheelwright-ocm/wheelwright/pkg/snapshot"
+	"github.com/wheelwright-ocm/wheelwright/pkg/source/chart"
 )
 
 const (
 	parallelRequests = 16
 	cachedRecords    = 16
+	cachedReleases   = 8
 )
 
 // Keys are the hub's. A hubapi.Keys converts to them.
@@ -47,12 +49,13 @@ type Service struct {
 	keys      Keys
 	snapshots snapshot.Store
 	records   *lru.Cache
+	fetcher   *chart.Fetcher
 	// committing only spares this process's publishers from racing each other for a number.
 	committing sync.Mutex
 }
 
 // New returns a service that acts with the hub's own rights. It makes no request and starts nothing.
-func New(config *rest.Config, keys Keys) (*Service, error) {
+func New(config *rest.Config, keys Keys, fetcher *chart.Fetcher) (*Service, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1
 	kube, err := kubernetes.NewForConfig(config)
@@ -64,6 +67,7 @@ func New(config *rest.Config, keys Keys) (*Service, error) {
 		kube: kube, dynamic: dynamic.NewForConfigOrDie(config), addon: addonclient.NewForConfigOrDie(config),
 		cluster: clusterclient.NewForConfigOrDie(config), wheelwright: wheelwrightclient.NewForConfigOrDie(config),
 		keys:      keys,
+		fetcher:   fetcher,
 		snapshots: snapshot.Store{Secrets: kube.CoreV1().Secrets(v1alpha1.SnapshotNamespace), Key: keys.SnapshotName},
 		records:   lru.New(cachedRecords),
 	}, nil

@@ -12,10 +12,13 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	addonscheme "open-cluster-management.io/api/client/addon/clientset/versioned/scheme"
 	kjson "sigs.k8s.io/json"
@@ -23,6 +26,7 @@ import (
 	adminv1alpha1 "github.com/wheelwright-ocm/wheelwright/pkg/apis/admin/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/manifest"
+	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
 	"github.com/wheelwright-ocm/wheelwright/pkg/revision"
 )
 
@@ -80,6 +84,9 @@ func (s *Service) submit(ctx context.Context, r *request, sourced []adminv1alpha
 	if err := r.require(ctx, needs...); err != nil {
 		return nil, err
 	}
+	if err := r.packCharts(objects); err != nil {
+		return nil, err
+	}
 	mask := revision.NewMask(all...)
 	return objects, each(objects, func(_ int, o *submitted) error {
 		return r.refusal(o.ref, mask, s.normalize(ctx, r, o))
@@ -114,6 +121,10 @@ func parse(raw []byte, namespace string) (*unstructured.Unstructured, error) {
 	if err == nil && object.GetAPIVersion() != kind.GroupVersion().String() {
 		err = fmt.Errorf("apiVersion: must be %s", kind.GroupVersion())
 	}
+	if err == nil && kind.OptIn && object.GetLabels()[v1alpha1.ConfigLabel] != "true" {
+		err = fmt.Errorf("a revision holds only a %s that is a config of an addon, with the label %s. Use kubectl for this one or, if it is for the clusters, put it in an AddOnTemplate",
+			kind.Name, resolve.OptedIn)
+	}
 	if err == nil && kind.Config {
 		err = checkTypes(object.GroupVersionKind(), raw)
 	}
@@ -123,9 +134,16 @@ func parse(raw []byte, namespace string) (*unstructured.Unstructured, error) {
 	return object, nil
 }
 
+var configTypes = runtime.NewScheme()
+
+func init() {
+	builder := runtime.NewSchemeBuilder(addonscheme.AddToScheme, corev1.AddToScheme, v1alpha1.AddToScheme)
+	utilruntime.Must(builder.AddToScheme(configTypes))
+}
+
 // checkTypes keeps a config's value of the wrong type, which may be secret, from the API server: that would log it.
 func checkTypes(kind schema.GroupVersionKind, raw []byte) error {
-	if typed, err := addonscheme.Scheme.New(kind); err == nil {
+	if typed, err := configTypes.New(kind); err == nil {
 		if mismatch, mistyped := errors.AsType[*json.UnmarshalTypeError](kjson.UnmarshalCaseSensitivePreserveInts(raw, typed)); mistyped {
 			return wrongType(mismatch)
 		}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
 	"github.com/wheelwright-ocm/wheelwright/pkg/revision"
 	"github.com/wheelwright-ocm/wheelwright/pkg/rollout"
 )
@@ -49,7 +50,7 @@ func (d *draft) checkReferences(f *fleet, addon string) error {
 		case d.candidate[to.Ref] == nil && d.world[to.Ref] != nil:
 			return d.invalid(ref, "%s: still refers to %s, which this change deletes", to.Field, to.Ref)
 		case d.candidate[to.Ref] == nil:
-			return d.invalid(ref, "%s: %s does not exist", to.Field, to.Ref)
+			return d.invalid(ref, "%s: %s", to.Field, missing(to.Ref))
 		}
 	}
 	policy, err := f.policyOf(addon)
@@ -59,6 +60,13 @@ func (d *draft) checkReferences(f *fleet, addon string) error {
 		}
 	}
 	return err
+}
+
+func missing(ref revision.Ref) string {
+	if revision.KindOf(ref.Kind).Config {
+		return resolve.Missing(revision.ConfigOf(ref))
+	}
+	return ref.String() + " does not exist"
 }
 
 func (d *draft) checkDependents(f *fleet, deleted string) error {

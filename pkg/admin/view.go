@@ -14,6 +14,7 @@ import (
 
 	adminv1alpha1 "github.com/wheelwright-ocm/wheelwright/pkg/apis/admin/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
 	"github.com/wheelwright-ocm/wheelwright/pkg/revision"
 	"github.com/wheelwright-ocm/wheelwright/pkg/snapshot"
 )
@@ -125,11 +126,18 @@ func (s *Service) resource(ref revision.Ref) dynamic.ResourceInterface {
 	return s.dynamic.Resource(revision.KindOf(ref.Kind).GroupVersionResource).Namespace(ref.Namespace)
 }
 
-// read returns nil if there is no such object, or can be none.
+// read returns nil if there is no such object, or can be none, or it has not opted in.
 func (s *Service) read(ctx context.Context, ref revision.Ref) (*unstructured.Unstructured, error) {
 	if ref.Name == "" || revision.KindOf(ref.Kind).Namespaced != (ref.Namespace != "") ||
 		len(path.IsValidPathSegmentName(ref.Name))+len(path.IsValidPathSegmentName(ref.Namespace)) > 0 {
 		return nil, nil
+	}
+	if revision.KindOf(ref.Kind).OptIn {
+		list, err := s.resource(ref).List(ctx, resolve.IfOptedIn(ref.Name))
+		if err != nil || len(list.Items) == 0 {
+			return nil, err
+		}
+		return &list.Items[0], nil
 	}
 	object, err := s.resource(ref).Get(ctx, ref.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {

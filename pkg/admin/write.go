@@ -13,6 +13,7 @@ import (
 
 	adminv1alpha1 "github.com/wheelwright-ocm/wheelwright/pkg/apis/admin/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
 	"github.com/wheelwright-ocm/wheelwright/pkg/revision"
 )
 
@@ -40,6 +41,9 @@ func (s *Service) put(ctx context.Context, ref revision.Ref, dry []string, onto 
 		}
 		return err
 	})
+	if apierrors.IsAlreadyExists(err) && revision.KindOf(ref.Kind).OptIn {
+		return nil, adminv1alpha1.CodeInvalid.Errorf("%s exists without the label %s, so the hub leaves it alone: label it first", ref, resolve.OptedIn)
+	}
 	return stored, err
 }
 
@@ -152,11 +156,11 @@ func (s *Service) Write(ctx context.Context, r *v1alpha1.AddOnRevision) (edited 
 		case errors.Is(err, errEdited):
 			edited = append(edited, c.Ref)
 		case err != nil && !errors.Is(err, errMade):
-			sources, maskErr := known.secretSources(ctx, nil, writes, record.State)
+			evidence, maskErr := s.evidence(ctx, known, nil, writes, record.State)
 			if maskErr != nil {
 				return nil, maskErr
 			}
-			return nil, fmt.Errorf("writing %s: %s", c.Ref, revision.NewMask(sources...).Text(err.Error()))
+			return nil, fmt.Errorf("writing %s: %s", c.Ref, evidence.Mask().Text(err.Error()))
 		}
 	}
 	return edited, nil

@@ -158,13 +158,13 @@ func (a *addons) current(ctx context.Context, s addonState) (bool, error) {
 		}
 	}
 	for config, seen := range hashes {
-		kind, ours := resolve.KindOf(config.ConfigGroupResource)
-		if !ours || kind.Namespaced != (config.Namespace != "") {
+		kind, _ := resolve.KindOf(config.ConfigGroupResource)
+		// A Secret's hash is keyed.
+		if !resolve.Reads(config.ConfigGroupResource, resolve.Templated(s.addon)) || kind.OptIn || kind.Namespaced != (config.Namespace != "") {
 			continue
 		}
-		resource := schema.GroupVersionResource{Group: kind.Group, Version: kind.Version, Resource: kind.Resource}
 		live := ""
-		object, err := a.dynamic.Resource(resource).Namespace(config.Namespace).Get(ctx, config.Name, metav1.GetOptions{})
+		object, err := a.dynamic.Resource(kind.GroupVersionResource()).Namespace(config.Namespace).Get(ctx, config.Name, metav1.GetOptions{})
 		if err == nil {
 			_, live, err = resolve.Content(object)
 		}

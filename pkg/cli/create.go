@@ -27,6 +27,7 @@ const maxRebuilds = 5
 type creation struct {
 	change
 	files      fileFlags
+	chart      chartFlags
 	version    string
 	placements []string
 	pace       scaffold.Pace
@@ -38,15 +39,19 @@ type creation struct {
 func newCreateCommand(e *env) *cobra.Command {
 	c := &creation{change: change{env: e}}
 	command := &cobra.Command{
-		Use:   "create NAME -f MANIFESTS --version V --placement NAMESPACE/NAME",
-		Short: "Make an addon from plain manifests, or upgrade it to them",
-		Long: "create publishes the manifests as the AddOnTemplate NAME-V, and makes that the addon's default. A new placement rolls out\n" +
-			"progressively, with a deadline. An upgrade keeps every setting that no flag names.",
+		Use:   "create NAME (-f MANIFESTS | --chart REF) --version V --placement NAMESPACE/NAME",
+		Short: "Make an addon from plain manifests or a Helm chart, or upgrade it",
+		Long: "create publishes the manifests as the AddOnTemplate NAME-V, or the chart as the AddOnChart NAME in the namespace of -n or of\n" +
+			"the first placement, and makes that the addon's default. A new placement rolls out progressively, with a deadline. An upgrade\n" +
+			"keeps every setting that no flag names.",
 		Example: `  addonctl create monitoring -f manifests/ --version 1.14 --placement fleet/everywhere
 
   # Upgrade it, on the same placements and at the same pace
   addonctl create monitoring -f manifests/ --version 1.15 --dry-run
-  addonctl create monitoring -f manifests/ --version 1.15 --wait`,
+  addonctl create monitoring -f manifests/ --version 1.15 --wait
+
+  # From a chart
+  addonctl create cert-manager --chart https://charts.jetstack.io/cert-manager --version v1.15.3 --values values.yaml --placement fleet/everywhere`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := c.prepare(command, args[0]); err != nil {
@@ -60,10 +65,11 @@ func newCreateCommand(e *env) *cobra.Command {
 		},
 	}
 	c.files.addTo(command)
+	c.chart.addTo(command)
 	c.addTo(command)
 	c.addForce(command)
 	flags := command.Flags()
-	flags.StringVar(&c.version, "version", "", "The version of these manifests, such as 1.15")
+	flags.StringVar(&c.version, "version", "", "The version of the chart or of these manifests, such as 1.15")
 	flags.StringSliceVar(&c.placements, "placement", nil, "`NAMESPACE/NAME` of a Placement, which an upgrade adds to those that the addon has; may be repeated")
 	flags.StringVar(&c.pace.MaxConcurrency, "max-concurrency", scaffold.DefaultPace.MaxConcurrency, "How many clusters of a placement take a release at once: a number or a percentage")
 	flags.DurationVar(&c.pace.Deadline, "deadline", scaffold.DefaultPace.Deadline, "How long a release has to become healthy on a cluster")
@@ -75,7 +81,7 @@ func (c *creation) prepare(command *cobra.Command, name string) (err error) {
 	switch {
 	case c.version == "":
 		return errors.New("--version is required")
-	case *c.hub.Namespace != "":
+	case *c.hub.Namespace != "" && !c.chart.given():
 		return errors.New("create takes no -n: each manifest names its namespace, and an AddOnDeploymentConfig can move them all")
 	}
 	c.wish = scaffold.Wish{Name: name, Content: addonv1alpha1.AddOnConfig{ConfigGroupResource: v1alpha1.TemplateResource}}
@@ -93,6 +99,10 @@ func (c *creation) prepare(command *cobra.Command, name string) (err error) {
 	}
 	if command.Flags().Changed("deadline") {
 		c.wish.Pace.Deadline = c.pace.Deadline
+	}
+	if c.chart.given() {
+		c.wish.Content.ConfigGroupResource = v1alpha1.ChartResource
+		return c.chart.prepare(c.version, c.In)
 	}
 	c.manifests, err = c.read(c.files)
 	return err
@@ -130,18 +140,23 @@ func (c *creation) build(ctx context.Context) (spec adminv1alpha1.PublicationSpe
 	if err != nil {
 		return spec, nil, err
 	}
-	addon, warnings, err := scaffold.AddOn(c.wish, current)
+	var content *unstructured.Unstructured
+	if c.chart.given() {
+		content, warnings, err = c.addOnChart(ctx, hub, current)
+	} else {
+		content, err = c.template(ctx, hub, current)
+	}
 	if err != nil {
 		return spec, nil, err
 	}
-	content, err := c.template(ctx, hub, current)
+	addon, more, err := scaffold.AddOn(c.wish, current)
 	if err != nil {
 		return spec, nil, err
 	}
-	first, contentErr := sourced(strings.Join(c.files.paths, ", "), content)
+	first, contentErr := sourced(cmp.Or(strings.Join(c.files.paths, ", "), "addonctl create"), content)
 	second, addonErr := sourced("addonctl create", addon)
 	spec.Objects = []adminv1alpha1.SourcedObject{first, second}
-	return spec, warnings, cmp.Or(contentErr, addonErr)
+	return spec, append(warnings, more...), cmp.Or(contentErr, addonErr)
 }
 
 // template follows on from the one that the addon has now.

@@ -120,7 +120,7 @@ func readHub(ctx context.Context, client dynamic.Interface) (*migration.Hub, err
 		if kind.Group != addonv1alpha1.GroupName {
 			continue
 		}
-		configs, listErr := listAll[unstructured.Unstructured](ctx, client, schema.GroupVersionResource{Group: kind.Group, Version: kind.Version, Resource: kind.Resource})
+		configs, listErr := listAll[unstructured.Unstructured](ctx, client, kind.GroupVersionResource())
 		err = errors.Join(err, listErr)
 		for _, config := range configs {
 			err = errors.Join(err, hub.AddConfig(kind.ConfigGroupResource, config))

@@ -1,6 +1,7 @@
 package migration
 
 import (
+	"errors"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -79,9 +80,15 @@ type catalog struct {
 	offered map[string]*render.Release
 }
 
-func (c *catalog) Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, bool) {
+func (c *catalog) Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, error) {
+	if kind, _ := resolve.KindOf(config.ConfigGroupResource); kind.Assembled {
+		return v1alpha1.ReleaseConfig{}, errors.New("OCM delivers no config of this kind, so there is nothing to compare")
+	}
 	found, exists := c.configs[config]
-	return found, exists
+	if !exists {
+		return found, resolve.ErrNotFound
+	}
+	return found, nil
 }
 
 func (c *catalog) Check(release *v1alpha1.Release) (err error) {

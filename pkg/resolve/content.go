@@ -4,9 +4,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"maps"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
@@ -18,12 +22,50 @@ type Kind struct {
 	Name       string
 	Version    string
 	Namespaced bool
+	// Assembled says that a release has what the package assemble makes of it, and that it is a kind like any foreign one
+	// to an addon with a manager of its own.
+	Assembled bool
+	// OptIn says that an object without v1alpha1.ConfigLabel counts as missing, and is never read.
+	OptIn bool
+}
+
+// GroupVersionResource is where the kind is served.
+func (k Kind) GroupVersionResource() schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: k.Group, Version: k.Version, Resource: k.Resource}
 }
 
 // Kinds are all of them. Any other kind is read and hashed by its addon's own manager.
 var Kinds = []Kind{
-	{v1alpha1.DeploymentConfigResource, "AddOnDeploymentConfig", addonv1alpha1.GroupVersion.Version, true},
-	{v1alpha1.TemplateResource, "AddOnTemplate", addonv1alpha1.GroupVersion.Version, false},
+	{ConfigGroupResource: v1alpha1.ConfigMapResource, Name: "ConfigMap", Version: "v1", Namespaced: true, Assembled: true, OptIn: true},
+	{ConfigGroupResource: v1alpha1.SecretResource, Name: "Secret", Version: "v1", Namespaced: true, Assembled: true, OptIn: true},
+	{ConfigGroupResource: v1alpha1.DeploymentConfigResource, Name: "AddOnDeploymentConfig", Version: addonv1alpha1.GroupVersion.Version, Namespaced: true},
+	{ConfigGroupResource: v1alpha1.TemplateResource, Name: "AddOnTemplate", Version: addonv1alpha1.GroupVersion.Version},
+	{ConfigGroupResource: v1alpha1.ChartResource, Name: "AddOnChart", Version: v1alpha1.SchemeGroupVersion.Version, Namespaced: true, Assembled: true},
+}
+
+// OptedIn is the label selector of the Secrets and ConfigMaps that addons may use.
+const OptedIn = v1alpha1.ConfigLabel + "=true"
+
+// IfOptedIn lists one object, unless it lacks the label. A get would bring its content either way.
+func IfOptedIn(name string) metav1.ListOptions {
+	return metav1.ListOptions{LabelSelector: OptedIn, FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()}
+}
+
+// ErrNotFound says that a config does not exist, or has not opted in.
+var ErrNotFound = errors.New("no such config")
+
+// Missing tells people of ErrNotFound.
+func Missing(config addonv1alpha1.AddOnConfig) string {
+	if kind, _ := KindOf(config.ConfigGroupResource); kind.OptIn {
+		return Describe(config) + " does not exist, or lacks the label " + OptedIn
+	}
+	return Describe(config) + " does not exist"
+}
+
+// Reads says whether the hub reads a kind of config itself, for an addon that is or is not Templated.
+func Reads(resource addonv1alpha1.ConfigGroupResource, templated bool) bool {
+	kind, known := KindOf(resource)
+	return known && (templated || !kind.Assembled)
 }
 
 // KindOf finds a config's kind among Kinds.
@@ -51,11 +93,11 @@ func Describe(config addonv1alpha1.AddOnConfig) string {
 // Content returns what a config says, and OCM's hash of that. It takes the unstructured object because a typed one
 // would add and drop empty fields, and so give another hash.
 func Content(config *unstructured.Unstructured) (content json.RawMessage, specHash string, err error) {
-	fields := maps.Clone(config.Object)
+	said := maps.Clone(config.Object)
 	for _, key := range []string{"apiVersion", "kind", "metadata", "status"} {
-		delete(fields, key)
+		delete(said, key)
 	}
-	if content, err = json.Marshal(fields); err != nil {
+	if content, err = json.Marshal(said); err != nil {
 		return nil, "", err
 	}
 	sum := sha256.Sum256(content)

@@ -3,6 +3,7 @@ package resolve
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
@@ -22,12 +23,25 @@ func Defaults(addon *addonv1alpha1.ClusterManagementAddOn) []addonv1alpha1.AddOn
 	return configs
 }
 
-// Override replaces, whole, each kind of config that the overrides name. The result is sorted by group and resource,
-// keeps the given order within a kind, and has no duplicates. It is the one rule for placements and for clusters.
+// Survives is the one rule for placements and for clusters: overrides replace, whole, each kind of config that they name.
+// But AddOnCharts are layers, which add up; and charts and templates replace each other.
+func Survives(kind addonv1alpha1.ConfigGroupResource, overrides []addonv1alpha1.AddOnConfig) bool {
+	switch kind {
+	case v1alpha1.ChartResource:
+		return !Names(overrides, v1alpha1.TemplateResource)
+	case v1alpha1.TemplateResource:
+		return !Names(overrides, kind) && !Names(overrides, v1alpha1.ChartResource)
+	default:
+		return !Names(overrides, kind)
+	}
+}
+
+// Override returns what Survives of the base, and the overrides. The result is sorted by group and resource, keeps the
+// given order within a kind, and has no duplicates.
 func Override(base, overrides []addonv1alpha1.AddOnConfig) []addonv1alpha1.AddOnConfig {
 	var configs []addonv1alpha1.AddOnConfig
 	for _, config := range base {
-		if !Names(overrides, config.ConfigGroupResource) {
+		if Survives(config.ConfigGroupResource, overrides) {
 			configs = append(configs, config)
 		}
 	}
@@ -40,6 +54,15 @@ func Override(base, overrides []addonv1alpha1.AddOnConfig) []addonv1alpha1.AddOn
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource))
 	})
 	return configs
+}
+
+// CheckOverride refuses what a cluster's own configs may not name: through it, rights in one cluster's namespace would
+// reach the Secrets of another namespace.
+func CheckOverride(cluster string, config addonv1alpha1.AddOnConfig) error {
+	if kind, _ := KindOf(config.ConfigGroupResource); kind.Assembled && config.Namespace != cluster {
+		return fmt.Errorf("a cluster's own %s must be in its namespace, %s, and %s is not", kind.Name, cluster, Describe(config))
+	}
+	return nil
 }
 
 // OnPlacement returns the configs of the placement with this namespace/name: the defaults, if the addon does not list it.
@@ -89,12 +112,18 @@ func SelfManaged(addon *addonv1alpha1.ClusterManagementAddOn) bool {
 	return set && lifecycle != addonv1alpha1.AddonLifecycleAddonManagerAnnotationValue
 }
 
-// Templated says that Wheelwright renders the addon. Any other addon has a manager of its own that writes its works.
+// Renders says that a kind of config holds an addon's manifests: it is a template or a chart.
+func Renders(kind addonv1alpha1.ConfigGroupResource) bool {
+	return kind == v1alpha1.TemplateResource || kind == v1alpha1.ChartResource
+}
+
+// Templated says that Wheelwright renders the addon, from a template or a chart. Any other addon has a manager of its
+// own that writes its works.
 func Templated(addon *addonv1alpha1.ClusterManagementAddOn) bool {
 	return slices.ContainsFunc(addon.Spec.SupportedConfigs, func(c addonv1alpha1.ConfigMeta) bool {
-		return c.ConfigGroupResource == v1alpha1.TemplateResource
+		return Renders(c.ConfigGroupResource)
 	}) || slices.ContainsFunc(Placements(addon), func(p addonv1alpha1.PlacementStrategy) bool {
-		return Names(p.Configs, v1alpha1.TemplateResource)
+		return Names(p.Configs, v1alpha1.TemplateResource) || Names(p.Configs, v1alpha1.ChartResource)
 	})
 }
 

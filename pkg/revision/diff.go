@@ -80,8 +80,8 @@ func replacements(changes []Change) map[Ref]Ref {
 			j := slices.IndexFunc(c.Before.Uses, func(old Ref) bool {
 				return old.Kind == ref.Kind && !paired.Has(old) && !slices.Contains(c.After.Uses, old)
 			})
-			if j < 0 {
-				// An override that is new stands in for the default before it.
+			if j < 0 && ref.Kind != ChartKind {
+				// An override that is new stands in for the default before it, but for a layer, which adds to that.
 				j = slices.IndexFunc(c.Before.Uses[:min(i, len(c.Before.Uses))], func(old Ref) bool { return old.Kind == ref.Kind })
 			}
 			if _, done := replaced[ref]; j >= 0 && !done {

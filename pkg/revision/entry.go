@@ -19,10 +19,12 @@ import (
 // Entry is one object at one moment. It does not change once it is in a State.
 type Entry struct {
 	Ref Ref `json:"ref"`
-	// Content names the snapshot of all but its metadata, status and pause. For a config, releases have the same one.
+	// Content names the snapshot of all but its metadata, status and pause. For a config that is not assembled, releases have the same one.
 	Content  string `json:"content"`
 	SpecHash string `json:"specHash,omitempty"`
 	Marks    Marks  `json:"marks,omitempty"`
+	// Pin names the pin of an AddOnChart's source, whether or not there is one yet.
+	Pin string `json:"pin,omitempty"`
 	// Uses are the objects that it refers to.
 	Uses []Ref `json:"uses,omitempty"`
 	// For is the addon that a template says it is for.
@@ -77,8 +79,14 @@ func Digest(object *unstructured.Unstructured, name Namer) (*Entry, v1alpha1.Sna
 		return nil, v1alpha1.Snapshot{}, err
 	}
 	snapshot := v1alpha1.Snapshot{ConfigGroupResource: kind.configResource(), Content: content}
-	if e.Content = name(snapshot); kind.Config {
+	if e.Content = name(snapshot); kind.Config && !kind.OptIn {
 		e.SpecHash = specHash
+	}
+	if e.Ref.Kind == ChartKind {
+		// References reports one that does not decode.
+		if spec, _ := resolve.ChartSpec(content); spec.Source != nil {
+			e.Pin = name(resolve.PinKey(e.Ref.Namespace, *spec.Source))
+		}
 	}
 	e.For, _, _ = unstructured.NestedString(object.Object, "spec", "addonName")
 	e.Blank = e.Ref.Kind == PolicyKind && string(content) == blankPolicy
@@ -216,16 +224,30 @@ type Reference struct {
 
 // References lists those in an object's content. A config of a kind that only an addon's own manager reads is left out.
 func References(ref Ref, content json.RawMessage) ([]Reference, error) {
-	if ref.Kind != AddOnKind {
+	switch ref.Kind {
+	case AddOnKind:
+		return addonReferences(ref, content)
+	case ChartKind:
+		spec, err := resolve.ChartSpec(content)
+		var references []Reference
+		for i, from := range spec.ValuesFrom {
+			to, _ := ConfigRef(resolve.ValuesConfig(ref.Namespace, from))
+			references = append(references, Reference{to, fmt.Sprintf("spec.valuesFrom[%d]", i)})
+		}
+		return references, err
+	default:
 		return nil, nil
 	}
+}
+
+func addonReferences(ref Ref, content json.RawMessage) ([]Reference, error) {
 	var addon addonv1alpha1.ClusterManagementAddOn
 	if err := json.Unmarshal(content, &addon); err != nil {
 		return nil, fmt.Errorf("%s: %w", ref, err)
 	}
 	var references []Reference
 	add := func(config addonv1alpha1.AddOnConfig, field string, args ...any) {
-		if ref, ours := ConfigRef(config); ours {
+		if ref, _ := ConfigRef(config); resolve.Reads(config.ConfigGroupResource, resolve.Templated(&addon)) {
 			references = append(references, Reference{ref, fmt.Sprintf(field, args...)})
 		}
 	}

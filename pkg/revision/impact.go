@@ -110,9 +110,10 @@ func Count(n int, thing string) string {
 	return fmt.Sprintf("%d %ss", n, thing)
 }
 
-// VersionName is what people call a release: its template's version label, or what its name adds to the addon's.
+// VersionName is what people call a release: its chart's version, its template's version label, or what that one's name
+// adds to the addon's.
 func (s State) VersionName(addon string, release *v1alpha1.Release) string {
-	name := ""
+	name := release.Chart().Version
 	for _, config := range release.Configs {
 		if ref, _ := ConfigRef(config.AddOnConfig); config.ConfigGroupResource == v1alpha1.TemplateResource && s[ref] != nil {
 			name = cmp.Or(s[ref].Label("app.kubernetes.io/version"), strings.TrimPrefix(strings.TrimPrefix(ref.Name, addon), "-"))

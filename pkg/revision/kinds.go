@@ -28,13 +28,19 @@ const (
 	AddOnKind     = "ClusterManagementAddOn"
 )
 
+// Kinds of config that have rules of their own.
+const (
+	ChartKind  = "AddOnChart"
+	SecretKind = "Secret"
+)
+
 // Kind is a kind of object that a revision holds.
 type Kind struct {
 	schema.GroupVersionResource
 	Name       string
 	Namespaced bool
-	// Config says that it is one of resolve.Kinds.
-	Config bool
+	// Config says that it is one of resolve.Kinds, and OptIn is as it is there.
+	Config, OptIn bool
 }
 
 // Kinds are in the order in which objects are written, so that none comes before what it refers to.
@@ -47,7 +53,7 @@ func kinds() []Kind {
 		{GroupVersionResource: schema.GroupVersion(clusterv1beta1.GroupVersion).WithResource("placements"), Name: PlacementKind, Namespaced: true},
 	}
 	for _, k := range resolve.Kinds {
-		all = append(all, Kind{schema.GroupVersionResource{Group: k.Group, Version: k.Version, Resource: k.Resource}, k.Name, k.Namespaced, true})
+		all = append(all, Kind{k.GroupVersionResource(), k.Name, k.Namespaced, true, k.OptIn})
 	}
 	return append(all,
 		Kind{GroupVersionResource: v1alpha1.SchemeGroupVersion.WithResource("addonpolicies"), Name: PolicyKind},
@@ -85,6 +91,11 @@ func PlacementRef(ref addonv1alpha1.PlacementRef) Ref {
 func ConfigRef(config addonv1alpha1.AddOnConfig) (Ref, bool) {
 	kind, ours := resolve.KindOf(config.ConfigGroupResource)
 	return Ref{Kind: kind.Name, Namespace: config.Namespace, Name: config.Name}, ours
+}
+
+// ConfigOf is the inverse of ConfigRef.
+func ConfigOf(ref Ref) addonv1alpha1.AddOnConfig {
+	return addonv1alpha1.AddOnConfig{ConfigGroupResource: KindOf(ref.Kind).configResource(), ConfigReferent: addonv1alpha1.ConfigReferent{Namespace: ref.Namespace, Name: ref.Name}}
 }
 
 // IsRoot says that every object of the kind is in a revision, whether or not anything refers to it.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	adminv1alpha1 "github.com/wheelwright-ocm/wheelwright/pkg/apis/admin/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/render"
 )
 
@@ -20,24 +22,37 @@ import (
 const shortestMasked = 6
 
 var (
-	sensitiveName = regexp.MustCompile(`(?i)(password|passwd|passphrase|secret|token|credentials?|(api|access|private|secret|license|signing|encryption)[_.-]?key)$`)
+	sensitiveName = regexp.MustCompile(`(?i)(password|passwd|passphrase|secret|token|credentials?|(api|access|private|secret|license|signing|encryption)[_.-]?key|^checksum/.*)$`)
 	urlPassword   = regexp.MustCompile(`(://[^\s/:@]*:)[^\s/@]+@`)
 )
 
 // Mask hides secret values: those of Secrets wherever else they turn up, those under a name such as password, and those
-// of variables, unless the template is known to put them in no Secret.
+// of variables and a chart's values, unless they are known to go into no Secret.
 type Mask struct {
-	values                          sets.Set[string]
+	values sets.Set[string]
+	// words are the short values of the hub's Secrets, which are masked where they stand alone.
+	words sets.Set[string]
+	// plainValues are the chart values that may be shown.
+	plainValues                     sets.Set[string]
 	variables                       map[string][]string
 	secretVariables, plainVariables sets.Set[string]
 	replacer                        *strings.Replacer
 }
 
 // NewMask learns what is secret from objects that belong together, at any depth.
-func NewMask(objects ...map[string]any) *Mask {
-	m := &Mask{values: sets.New[string](), variables: map[string][]string{}, secretVariables: sets.New[string](), plainVariables: sets.New[string]()}
-	for _, object := range objects {
+func NewMask(objects ...map[string]any) *Mask { return Evidence{Objects: objects}.Mask() }
+
+// Mask learns what is secret from all of the evidence.
+func (e Evidence) Mask() *Mask {
+	m := &Mask{
+		values: sets.New[string](), words: sets.New[string](), plainValues: plainValues(e.Renderings),
+		variables: map[string][]string{}, secretVariables: sets.New[string](), plainVariables: sets.New[string](),
+	}
+	for _, object := range e.Objects {
 		m.learn("", object)
+	}
+	for _, s := range e.Snapshots {
+		m.learnSnapshot(s)
 	}
 	for name, values := range m.variables {
 		if m.secretVariables.Has(name) || sensitiveName.MatchString(name) {
@@ -65,6 +80,48 @@ func (m *Mask) add(values ...string) {
 	}
 }
 
+// addStrictly masks a value of one of the hub's Secrets, however short.
+func (m *Mask) addStrictly(value string) {
+	m.add(value)
+	if value = strings.TrimSpace(value); word.FindString(value) == value && len(value) < shortestMasked {
+		m.words.Insert(value)
+	} else if value != "" {
+		m.values.Insert(value)
+	}
+}
+
+func (m *Mask) learnSnapshot(s v1alpha1.Snapshot) {
+	switch s.ConfigGroupResource {
+	case v1alpha1.ChartArchiveResource:
+	case v1alpha1.ChartLayerResource:
+		layerLeaves(s, func(key string, leaf any, secret bool) {
+			if _, isSwitch := leaf.(bool); secret && !isSwitch {
+				m.addStrictly(fmt.Sprint(leaf))
+			} else {
+				m.learnChartValue(key, leaf)
+			}
+		})
+	default:
+		var object map[string]any
+		// The hub wrote it, so it decodes.
+		_ = json.Unmarshal(s.Content, &object)
+		m.learn("", object)
+	}
+}
+
+func (m *Mask) learnChartValue(_ string, leaf any) {
+	if text := fmt.Sprint(leaf); !m.plainValues.Has(text) {
+		m.add(text)
+		m.secretVariables.Insert(render.Variables(text)...)
+	}
+}
+
+// chartValues returns an AddOnChart's inline values.
+func chartValues(object map[string]any) (values any, has bool) {
+	spec, _ := object["spec"].(map[string]any)
+	return spec["values"], object["kind"] == ChartKind && spec["values"] != nil
+}
+
 func isSecretData(object map[string]any, key string) bool {
 	return object["kind"] == "Secret" && (key == "data" || key == "stringData")
 }
@@ -86,6 +143,9 @@ func (m *Mask) learn(key string, value any) {
 		if name, is := isVariable(key, v); is {
 			text, _ := v["value"].(string)
 			m.variables[name] = append(m.variables[name], text)
+		}
+		if values, has := chartValues(v); has {
+			leaves("", values, m.learnChartValue)
 		}
 		for field, inner := range v {
 			if data, ok := inner.(map[string]any); ok && isSecretData(v, field) {
@@ -111,7 +171,15 @@ func (m *Mask) learnSecret(data map[string]any) {
 
 // Text masks the secret values in a message.
 func (m *Mask) Text(text string) string {
-	if text = m.replacer.Replace(text); !strings.Contains(text, "://") {
+	if text = m.replacer.Replace(text); m.words.Len() > 0 {
+		text = word.ReplaceAllStringFunc(text, func(w string) string {
+			if m.words.Has(w) {
+				return adminv1alpha1.Hidden
+			}
+			return w
+		})
+	}
+	if !strings.Contains(text, "://") {
 		return text
 	}
 	return urlPassword.ReplaceAllString(text, "${1}"+adminv1alpha1.Hidden+"@")
@@ -135,6 +203,10 @@ func (m *Mask) hide(key string, value any) any {
 		if shown := m.Text(v); shown != v {
 			return hidden{v, shown}
 		}
+	case int64, float64:
+		if text := fmt.Sprint(v); m.words.Has(text) || m.values.Has(text) {
+			return hidden{v, adminv1alpha1.Hidden}
+		}
 	case []any:
 		items := make([]any, len(v))
 		for i, item := range v {
@@ -155,7 +227,34 @@ func (m *Mask) hide(key string, value any) any {
 				fields[field] = m.hide(field, inner)
 			}
 		}
+		if values, has := chartValues(fields); has {
+			fields["spec"].(map[string]any)["values"] = m.hideChartValues(values)
+		}
 		return fields
+	}
+	return value
+}
+
+// hideChartValues edits what hide has made.
+func (m *Mask) hideChartValues(value any) any {
+	switch v := value.(type) {
+	case nil:
+	case hidden:
+		if !m.plainValues.Has(fmt.Sprint(v.value)) {
+			return hidden{v.value, adminv1alpha1.Hidden}
+		}
+	case []any:
+		for i, item := range v {
+			v[i] = m.hideChartValues(item)
+		}
+	case map[string]any:
+		for field, inner := range v {
+			v[field] = m.hideChartValues(inner)
+		}
+	default:
+		if text := fmt.Sprint(v); text != "" && !m.plainValues.Has(text) {
+			return hidden{v, adminv1alpha1.Hidden}
+		}
 	}
 	return value
 }

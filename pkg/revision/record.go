@@ -92,6 +92,19 @@ func (r *Record) Contents() []string {
 	return names
 }
 
+// Pins names the pins of the record's charts, some more than once. One that was never fetched does not exist.
+func (r *Record) Pins() []string {
+	var names []string
+	for _, state := range []State{r.State, r.Prior()} {
+		for _, e := range state {
+			if e.Pin != "" {
+				names = append(names, e.Pin)
+			}
+		}
+	}
+	return names
+}
+
 // Encode returns the snapshot that holds the record.
 func (r *Record) Encode() (v1alpha1.Snapshot, error) {
 	stored := storedRecord{Format: recordFormat}

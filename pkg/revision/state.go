@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 )
@@ -119,15 +118,6 @@ func (s State) Checksum() string {
 		fmt.Fprintf(sum, "%s %s %q\n", ref, s[ref].Content, s[ref].Marks)
 	}
 	return hex.EncodeToString(sum.Sum(nil))
-}
-
-// Lookup is that of rollout.Configs.
-func (s State) Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, bool) {
-	ref, _ := ConfigRef(config)
-	if e := s[ref]; e != nil {
-		return v1alpha1.ReleaseConfig{AddOnConfig: config, SpecHash: e.SpecHash, Snapshot: e.Content}, true
-	}
-	return v1alpha1.ReleaseConfig{}, false
 }
 
 // Change is how one object differs between two states. One of the entries may be nil.

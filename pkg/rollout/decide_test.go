@@ -57,8 +57,8 @@ func (f *fleet) Cluster(name string) *clusterv1.ManagedCluster { return f.cluste
 func (f *fleet) Heard(string) time.Time                        { return f.in.Now }
 func (*fleet) Check(*v1alpha1.Release) error                   { return nil }
 
-func (f *fleet) Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, bool) {
-	return v1alpha1.ReleaseConfig{AddOnConfig: config, SpecHash: f.version, Snapshot: config.Name + "@" + f.version}, true
+func (f *fleet) Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, error) {
+	return v1alpha1.ReleaseConfig{AddOnConfig: config, SpecHash: f.version, Snapshot: config.Name + "@" + f.version}, nil
 }
 
 func (*fleet) Fit(*v1alpha1.Release, *clusterv1.ManagedCluster, *addonv1alpha1.ManagedClusterAddOn) (Fit, error) {

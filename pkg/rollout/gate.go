@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"time"
 
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
 )
@@ -15,7 +17,7 @@ func (p *pass) awaitPromotion(l *lane) *problem {
 		return nil
 	}
 	at := slices.IndexFunc(p.Policy.Promotion, func(s v1alpha1.PromotionStage) bool { return s.PlacementRef == l.spec.PlacementRef })
-	if at < 0 || !l.changesDefault() {
+	if at < 0 || !l.changesDefault(resolve.Defaults(p.Addon)) {
 		return nil
 	}
 	for _, stage := range p.Policy.Promotion[:at] {
@@ -43,14 +45,21 @@ func (p *pass) awaitPromotion(l *lane) *problem {
 }
 
 // changesDefault says that the configs that the lane inherits are not those of its last known good release.
-func (l *lane) changesDefault() bool {
+func (l *lane) changesDefault(defaults []addonv1alpha1.AddOnConfig) bool {
 	inherited := func(release *v1alpha1.Release) []v1alpha1.ReleaseConfig {
 		if release == nil {
 			return nil
 		}
-		return slices.DeleteFunc(slices.Clone(release.Configs), func(c v1alpha1.ReleaseConfig) bool {
-			return resolve.Names(l.spec.Configs, c.ConfigGroupResource)
-		})
+		var configs []v1alpha1.ReleaseConfig
+		// Of the layers of a chart, only the first can be the default.
+		layerDue := resolve.Names(defaults, v1alpha1.ChartResource)
+		for _, config := range release.Configs {
+			layer := config.ConfigGroupResource == v1alpha1.ChartResource
+			if resolve.Survives(config.ConfigGroupResource, l.spec.Configs) && (!layer || layerDue) {
+				configs, layerDue = append(configs, config), layerDue && !layer
+			}
+		}
+		return configs
 	}
 	return !slices.Equal(inherited(l.Release), inherited(l.LastKnownGood))
 }

@@ -78,8 +78,9 @@ type Fleet interface {
 
 // Configs finds configs.
 type Configs interface {
-	// Lookup returns a config of one of resolve.Kinds as it is now, if it exists.
-	Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, bool)
+	// Lookup returns a config of one of resolve.Kinds as it is now. With an error, such as resolve.ErrNotFound, the result
+	// has as much as is known.
+	Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, error)
 }
 
 // Catalog is the hub's knowledge of configs.

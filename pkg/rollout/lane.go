@@ -118,8 +118,8 @@ func (p *pass) adoptSpec(l *lane) *problem {
 	} else if trouble != nil {
 		return trouble
 	}
-	// With no template of its own, a release may still get one from each cluster.
-	if slices.ContainsFunc(l.asked.Configs, func(c v1alpha1.ReleaseConfig) bool { return c.ConfigGroupResource == v1alpha1.TemplateResource }) {
+	// With no template or chart of its own, a release may still get one from each cluster.
+	if _, found := manifestsOf(l.asked); found {
 		if err := p.Catalog.Check(l.asked); err != nil {
 			return invalid(l.asked, err)
 		}

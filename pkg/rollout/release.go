@@ -14,6 +14,7 @@ import (
 const (
 	ReasonConfigNotFound = "ConfigNotFound"
 	ReasonConfigInvalid  = "ConfigInvalid"
+	ReasonChartFetching  = "ChartFetching"
 )
 
 // offer is what one cluster would be given.
@@ -38,8 +39,8 @@ type hashes func(addonv1alpha1.AddOnConfig) string
 // lookup returns a config as it is now. With a problem, the result still has the config's name.
 func (p *pass) lookup(config addonv1alpha1.AddOnConfig, foreign hashes) (v1alpha1.ReleaseConfig, *problem) {
 	named := v1alpha1.ReleaseConfig{AddOnConfig: config}
-	kind, ours := resolve.KindOf(config.ConfigGroupResource)
-	switch {
+	kind, _ := resolve.KindOf(config.ConfigGroupResource)
+	switch ours := resolve.Reads(config.ConfigGroupResource, p.templated); {
 	case !ours && p.templated:
 		return named, problemf(addonv1alpha1.ProgressingReasonConfigurationUnsupported,
 			"%s is of a kind that a template addon cannot use", resolve.Describe(config))
@@ -51,11 +52,15 @@ func (p *pass) lookup(config addonv1alpha1.AddOnConfig, foreign hashes) (v1alpha
 	case !kind.Namespaced && config.Namespace != "":
 		return named, problemf(ReasonConfigNotFound, "the reference to %s must have no namespace", resolve.Describe(config))
 	}
-	found, exists := p.configs.Lookup(config)
-	if !exists {
-		return named, problemf(ReasonConfigNotFound, "%s does not exist: create it, or correct the reference", resolve.Describe(config))
-	}
-	if !p.templated {
+	found, err := p.configs.Lookup(config)
+	switch found.AddOnConfig = config; {
+	case errors.Is(err, resolve.ErrNotFound):
+		return named, problemf(ReasonConfigNotFound, "%s: create it, or correct the reference", resolve.Missing(config))
+	case errors.Is(err, resolve.ErrFetching):
+		return found, problemf(ReasonChartFetching, "%s: %v", resolve.Describe(config), err)
+	case err != nil:
+		return found, problemf(ReasonConfigInvalid, "%s: %v", resolve.Describe(config), err)
+	case !p.templated:
 		found.Snapshot = ""
 	}
 	return found, nil
@@ -75,6 +80,7 @@ func (p *pass) compose(configs []addonv1alpha1.AddOnConfig, kept []v1alpha1.Rele
 			first = trouble
 		}
 		release.Configs = append(release.Configs, found)
+		// A chart's archive follows from its source, so a release has its ID before the chart is fetched.
 		identity = append(identity, found.Group, found.Resource, found.Namespace, found.Name, found.SpecHash, found.Snapshot)
 	}
 	release.ID = digest(identity...)
@@ -100,23 +106,8 @@ func (p *pass) offer(base *v1alpha1.Release, m *member) (offer, *problem) {
 		addon = m.install.ManagedClusterAddOn
 	}
 	if addon != nil && len(addon.Spec.Configs) > 0 {
-		var configs []addonv1alpha1.AddOnConfig
-		var kept []v1alpha1.ReleaseConfig
-		for _, config := range base.Configs {
-			if configs = append(configs, config.AddOnConfig); !resolve.Names(addon.Spec.Configs, config.ConfigGroupResource) {
-				kept = append(kept, config)
-			}
-		}
 		var trouble *problem
-		o.release, trouble = p.compose(resolve.Override(configs, addon.Spec.Configs), kept, func(config addonv1alpha1.AddOnConfig) string {
-			for _, ref := range addon.Status.ConfigReferences {
-				if hash := hashOf(config, ref.ConfigGroupResource, ref.DesiredConfig); hash != "" {
-					return hash
-				}
-			}
-			return ""
-		})
-		if trouble != nil {
+		if o.release, trouble = p.override(base, addon); trouble != nil {
 			return o, trouble
 		}
 	}
@@ -134,13 +125,52 @@ func (p *pass) offer(base *v1alpha1.Release, m *member) (offer, *problem) {
 	return o, nil
 }
 
-func invalid(release *v1alpha1.Release, err error) *problem {
-	for _, config := range release.Configs {
-		if config.ConfigGroupResource == v1alpha1.TemplateResource {
-			return problemf(ReasonConfigInvalid, "%s cannot be rendered: %v", resolve.Describe(config.AddOnConfig), err)
+// override returns a placement's release with a cluster's own configs. There is a release even with a problem.
+func (p *pass) override(base *v1alpha1.Release, addon *addonv1alpha1.ManagedClusterAddOn) (*v1alpha1.Release, *problem) {
+	for _, config := range addon.Spec.Configs {
+		if err := resolve.CheckOverride(addon.Namespace, config); err != nil && p.templated {
+			return new(*base), problemf(ReasonConfigInvalid, "%v", err)
 		}
 	}
-	return problemf(ReasonConfigNotFound, "no AddOnTemplate is named: set a default, or name one for the placement or the cluster")
+	var configs []addonv1alpha1.AddOnConfig
+	var kept []v1alpha1.ReleaseConfig
+	for _, config := range base.Configs {
+		if configs = append(configs, config.AddOnConfig); resolve.Survives(config.ConfigGroupResource, addon.Spec.Configs) {
+			kept = append(kept, config)
+		}
+	}
+	release, trouble := p.compose(resolve.Override(configs, addon.Spec.Configs), kept, func(config addonv1alpha1.AddOnConfig) string {
+		for _, ref := range addon.Status.ConfigReferences {
+			if hash := hashOf(config, ref.ConfigGroupResource, ref.DesiredConfig); hash != "" {
+				return hash
+			}
+		}
+		return ""
+	})
+	// Whoever chooses the chart can make it show any value.
+	i := slices.IndexFunc(kept, func(c v1alpha1.ReleaseConfig) bool { return c.Secret && c.Namespace != addon.Namespace })
+	if own := release.Chart().Location; trouble == nil && i >= 0 && own != "" && own != base.Chart().Location {
+		trouble = problemf(ReasonConfigInvalid, "%s has values of a Secret, so the cluster's own AddOnChart may change the chart's version but not its url or name",
+			resolve.Describe(kept[i].AddOnConfig))
+	}
+	return release, trouble
+}
+
+// manifestsOf returns the config that holds a release's manifests: its last template, or its last chart with a source.
+func manifestsOf(release *v1alpha1.Release) (addonv1alpha1.AddOnConfig, bool) {
+	for _, config := range slices.Backward(release.Configs) {
+		if config.ConfigGroupResource == v1alpha1.TemplateResource || config.Chart.Archive != "" {
+			return config.AddOnConfig, true
+		}
+	}
+	return addonv1alpha1.AddOnConfig{}, false
+}
+
+func invalid(release *v1alpha1.Release, err error) *problem {
+	if config, found := manifestsOf(release); found {
+		return problemf(ReasonConfigInvalid, "%s cannot be rendered: %v", resolve.Describe(config), err)
+	}
+	return problemf(ReasonConfigNotFound, "no AddOnTemplate is named, nor an AddOnChart with a source: set a default, or name one for the placement or the cluster")
 }
 
 // hashOf returns the hash in a status reference if the reference is to this config.

@@ -133,7 +133,7 @@ func (p *pass) releases(install *Install) bool {
 	status := &install.Status
 	untouched := len(status.ConfigReferences) == 0 && meta.FindStatusCondition(status.Conditions, addonv1alpha1.ManagedClusterAddOnManifestApplied) == nil
 	return untouched || slices.ContainsFunc(status.ConfigReferences, func(r addonv1alpha1.ConfigReference) bool {
-		return r.ConfigGroupResource == v1alpha1.TemplateResource
+		return resolve.Renders(r.ConfigGroupResource)
 	})
 }
 

@@ -124,7 +124,7 @@ func (p *pass) progression(l *lane) addonv1alpha1.InstallProgression {
 	}
 
 	var stalled *problem
-	if l.Reason != "" && l.Reason != ReasonPlacementSettling {
+	if l.Reason != "" && l.Reason != ReasonPlacementSettling && l.Reason != ReasonChartFetching {
 		stalled = &problem{l.Reason, progress.Message}
 	}
 	p.setProblem(&progression.Conditions, v1alpha1.ConditionStalled, stalled)

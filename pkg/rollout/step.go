@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -116,7 +117,7 @@ func (p *pass) admit(l *lane, m *member) {
 			return
 		}
 		status.AddOnMeta, status.Namespace = addOnMeta, o.fit.Namespace
-		status.SupportedConfigs = []addonv1alpha1.ConfigGroupResource{v1alpha1.DeploymentConfigResource, v1alpha1.TemplateResource}
+		status.SupportedConfigs = supportedConfigs(o.release)
 		// In the default mode, Lease, a klusterlet overwrites Available.
 		status.HealthCheck.Mode = addonv1alpha1.HealthCheckModeCustomized
 		if !o.fit.Registers {
@@ -125,6 +126,17 @@ func (p *pass) admit(l *lane, m *member) {
 				addonv1alpha1.RegistrationAppliedNilRegistration, "The addon needs no credentials for the hub.")
 		}
 	}).Admits = true
+}
+
+// supportedConfigs are OCM's two for a template, and any other kind that the release has.
+func supportedConfigs(release *v1alpha1.Release) []addonv1alpha1.ConfigGroupResource {
+	kinds := []addonv1alpha1.ConfigGroupResource{v1alpha1.DeploymentConfigResource, v1alpha1.TemplateResource}
+	for _, config := range release.Configs {
+		if !slices.Contains(kinds, config.ConfigGroupResource) {
+			kinds = append(kinds, config.ConfigGroupResource)
+		}
+	}
+	return kinds
 }
 
 func configReferences(configs []v1alpha1.ReleaseConfig, before []addonv1alpha1.ConfigReference) []addonv1alpha1.ConfigReference {

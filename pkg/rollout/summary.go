@@ -136,6 +136,8 @@ func (p *pass) phase(l *lane) (v1alpha1.Phase, *problem) {
 	moving := progress.InFlight > 0 || slices.ContainsFunc(l.members, func(m *member) bool { return m.Admit })
 	again := fmt.Sprintf("Publish a fix, or run `addonctl retry %s`", p.Name)
 	switch {
+	case l.blocked != nil && l.blocked.reason == ReasonChartFetching:
+		return v1alpha1.PhaseWaiting, l.blocked
 	case l.blocked != nil:
 		return v1alpha1.PhaseBlocked, l.blocked
 	case p.paused() && progress.Waiting > 0 && !l.Hurry:

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -45,11 +46,15 @@ func (s Store) Put(ctx context.Context, snapshot v1alpha1.Snapshot) error {
 
 // Keep is Put for a process that may not be the collector's. It touches the parts that exist, which starts their grace anew.
 func (s Store) Keep(ctx context.Context, snapshot v1alpha1.Snapshot) error {
-	touch := fmt.Appendf(nil, `{"metadata":{"annotations":{"%s/wanted-at":%q}}}`, v1alpha1.GroupName, time.Now().Format(time.RFC3339Nano))
 	return s.put(ctx, snapshot, func(part string) error {
-		_, err := s.Secrets.Patch(ctx, part, types.MergePatchType, touch, metav1.PatchOptions{})
+		_, err := s.touch(ctx, part)
 		return err
 	})
+}
+
+func (s Store) touch(ctx context.Context, secretName string) (*corev1.Secret, error) {
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"%s/wanted-at":%q}}}`, v1alpha1.GroupName, time.Now().Format(time.RFC3339Nano))
+	return s.Secrets.Patch(ctx, secretName, types.MergePatchType, patch, metav1.PatchOptions{})
 }
 
 func (s Store) put(ctx context.Context, snapshot v1alpha1.Snapshot, exists func(part string) error) error {

@@ -64,6 +64,15 @@ func (m *Memo) Begin(addon string, configs Configs) *Catalog {
 	return &Catalog{Configs: configs, Memo: m, name: addon, Values: map[string]*v1alpha1.Snapshot{}}
 }
 
+// Lookup is part of rollout.Catalog.
+func (r *Catalog) Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, error) {
+	found, err := r.Configs.Lookup(config)
+	if errors.Is(err, ErrUnavailable) {
+		r.Unavailable = err
+	}
+	return found, err
+}
+
 // Check is part of rollout.Catalog.
 func (r *Catalog) Check(release *v1alpha1.Release) error {
 	t := r.parse(release)

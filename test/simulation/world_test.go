@@ -244,8 +244,8 @@ func (w *world) Cluster(name string) *clusterv1.ManagedCluster {
 
 func (w *world) Heard(name string) time.Time { return w.hub.heard[name] }
 
-func (w *world) Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, bool) {
-	return v1alpha1.ReleaseConfig{AddOnConfig: config, SpecHash: w.release, Snapshot: w.release}, true
+func (w *world) Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, error) {
+	return v1alpha1.ReleaseConfig{AddOnConfig: config, SpecHash: w.release, Snapshot: w.release}, nil
 }
 
 func (*world) Check(*v1alpha1.Release) error { return nil }

@@ -9,11 +9,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/manifest"
-	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
 	"github.com/wheelwright-ocm/wheelwright/pkg/revision"
 )
 
@@ -95,18 +93,4 @@ func as[T any](o *object) (*T, error) {
 		return nil, o.wrap(err)
 	}
 	return typed, nil
-}
-
-// snapshot returns a config as the hub would store it, and the object that it came from.
-func (f *Files) snapshot(config addonv1alpha1.AddOnConfig) (v1alpha1.Snapshot, *object, error) {
-	ref, ours := revision.ConfigRef(config)
-	if !ours {
-		return v1alpha1.Snapshot{}, nil, fmt.Errorf("%s is of a kind that a template addon cannot use", resolve.Describe(config))
-	}
-	o := f.byRef[ref]
-	if o == nil {
-		return v1alpha1.Snapshot{}, nil, fmt.Errorf("%s is not among the files", resolve.Describe(config))
-	}
-	content, _, err := resolve.Content(o.Unstructured)
-	return v1alpha1.Snapshot{ConfigGroupResource: config.ConfigGroupResource, Content: content}, o, err
 }

@@ -27,6 +27,8 @@ type Query struct {
 	// Placement, as namespace/name, is taken to be the last that selects the cluster.
 	Placement string
 	Now       time.Time
+	// Chart returns the snapshot of a chart's archive. The credentials may be nil.
+	Chart func(source v1alpha1.ChartSource, credentials map[string][]byte) (v1alpha1.Snapshot, error)
 }
 
 // Result is what the cluster would be given.
@@ -119,12 +121,15 @@ func fieldOf(addon *object, config addonv1alpha1.AddOnConfig) string {
 	return "spec"
 }
 
-// renderConfigs is for a template that is being written, and has no addon yet to say which configs go together.
+// renderConfigs is for a template or chart that is being written, and has no addon yet to say which configs go together.
 func (p *pass) renderConfigs() error {
 	var configs []addonv1alpha1.AddOnConfig
 	var names []string
 	var addon string
 	for _, kind := range resolve.Kinds {
+		if kind.OptIn {
+			continue
+		}
 		objects := p.ofKind(kind.Name)
 		if len(objects) > 1 {
 			return fmt.Errorf("the files have %d of the kind %s, and no ClusterManagementAddOn to choose among them", len(objects), kind.Name)
@@ -134,12 +139,14 @@ func (p *pass) renderConfigs() error {
 			configs, names = append(configs, addonv1alpha1.AddOnConfig{ConfigGroupResource: kind.ConfigGroupResource, ConfigReferent: referent}), append(names, o.ref().String())
 			if kind.ConfigGroupResource == v1alpha1.TemplateResource {
 				addon, _, _ = unstructured.NestedString(o.Object, "spec", "addonName")
+			} else if kind.ConfigGroupResource == v1alpha1.ChartResource {
+				addon = o.GetName()
 			}
 		}
 	}
 	switch {
 	case addon == "":
-		return errors.New("the files have no ClusterManagementAddOn and no AddOnTemplate")
+		return errors.New("the files have no ClusterManagementAddOn, AddOnTemplate or AddOnChart")
 	case p.Placement != "":
 		return errors.New("--placement needs the ClusterManagementAddOn among the files")
 	}
@@ -157,18 +164,23 @@ func (p *pass) render(addon string, configs []addonv1alpha1.AddOnConfig, danglin
 			return err
 		}
 	}
-	var snapshots []v1alpha1.Snapshot
+	for i, config := range install.Spec.Configs {
+		if err := resolve.CheckOverride(p.Cluster, config); err != nil {
+			return installed.wrap(fmt.Errorf("spec.configs[%d]: %w", i, err))
+		}
+	}
+	d := &draft{pass: p, contents: map[string]v1alpha1.Snapshot{}}
 	var sources []string
 	for _, config := range resolve.Override(configs, install.Spec.Configs) {
-		snapshot, o, err := p.snapshot(config)
+		o, err := d.add(config)
 		if i := slices.Index(install.Spec.Configs, config); err != nil && i >= 0 {
 			return installed.wrap(fmt.Errorf("spec.configs[%d]: %w", i, err))
 		} else if err != nil {
 			return dangling(config, err)
 		}
-		snapshots, sources = append(snapshots, snapshot), append(sources, fmt.Sprintf("%s (%s)", o.ref(), o.source))
+		sources = append(sources, fmt.Sprintf("%s (%s)", o.ref(), o.source))
 	}
-	result, err := p.renderSnapshots(addon, snapshots, install)
+	result, err := p.renderDraft(addon, d, install)
 	if err != nil {
 		return fmt.Errorf("addon %s, from %s: %w", addon, cmp.Or(strings.Join(sources, " and "), "no config"), err)
 	}
@@ -176,7 +188,11 @@ func (p *pass) render(addon string, configs []addonv1alpha1.AddOnConfig, danglin
 	return nil
 }
 
-func (p *pass) renderSnapshots(addon string, snapshots []v1alpha1.Snapshot, install *addonv1alpha1.ManagedClusterAddOn) (*render.Result, error) {
+func (p *pass) renderDraft(addon string, d *draft, install *addonv1alpha1.ManagedClusterAddOn) (*render.Result, error) {
+	snapshots, err := d.snapshots()
+	if err != nil {
+		return nil, err
+	}
 	release, err := render.Parse(snapshots)
 	if err != nil {
 		return nil, err

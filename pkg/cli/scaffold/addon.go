@@ -28,7 +28,7 @@ type Wish struct {
 
 // Content returns the config that the next version takes its settings from: the default of that kind, else a placement's, else none.
 func Content(addon *unstructured.Unstructured, kind addonv1alpha1.ConfigGroupResource) (addonv1alpha1.ConfigReferent, error) {
-	typed, err := parse(addon)
+	typed, err := Parse(addon)
 	if err != nil {
 		return addonv1alpha1.ConfigReferent{}, err
 	}
@@ -40,7 +40,8 @@ func Content(addon *unstructured.Unstructured, kind addonv1alpha1.ConfigGroupRes
 	return addonv1alpha1.ConfigReferent{}, nil
 }
 
-func parse(addon *unstructured.Unstructured) (*addonv1alpha1.ClusterManagementAddOn, error) {
+// Parse decodes a ClusterManagementAddOn, and gives a blank one for nil.
+func Parse(addon *unstructured.Unstructured) (*addonv1alpha1.ClusterManagementAddOn, error) {
 	typed := &addonv1alpha1.ClusterManagementAddOn{}
 	if addon == nil {
 		return typed, nil
@@ -50,7 +51,7 @@ func parse(addon *unstructured.Unstructured) (*addonv1alpha1.ClusterManagementAd
 
 // AddOn returns the ClusterManagementAddOn that grants the wish and is otherwise as current, which is nil for a new addon.
 func AddOn(wish Wish, current *unstructured.Unstructured) (addon *unstructured.Unstructured, warnings []string, err error) {
-	was, err := parse(current)
+	was, err := Parse(current)
 	switch {
 	case err != nil:
 		return nil, nil, err
@@ -64,6 +65,9 @@ func AddOn(wish Wish, current *unstructured.Unstructured) (addon *unstructured.U
 	addon = successor("ClusterManagementAddOn", wish.Name, current)
 	spec := addon.Object["spec"].(map[string]any)
 	entry(spec, "supportedConfigs", kindFields(wish.Content.ConfigGroupResource))["defaultConfig"] = referentFields(wish.Content.ConfigReferent)
+	for _, supported := range matching(spec, "supportedConfigs", kindFields(wish.displaced())) {
+		delete(supported, "defaultConfig")
+	}
 	if current == nil {
 		entry(spec, "supportedConfigs", kindFields(v1alpha1.DeploymentConfigResource))
 	}
@@ -75,11 +79,19 @@ func AddOn(wish Wish, current *unstructured.Unstructured) (addon *unstructured.U
 		if len(wish.Placements) == 0 {
 			wish.Pace.set(entry(child(spec, "installStrategy"), "placements", placementFields(p.PlacementRef)))
 		}
-		if !slices.Contains(wish.Placements, p.PlacementRef) && resolve.Names(p.Configs, wish.Content.ConfigGroupResource) {
+		if !slices.Contains(wish.Placements, p.PlacementRef) && !resolve.Survives(wish.Content.ConfigGroupResource, p.Configs) {
 			warnings = append(warnings, fmt.Sprintf("placement %s names a version of its own and stays on it: give it as --placement to upgrade it", resolve.PlacementName(p.PlacementRef)))
 		}
 	}
 	return addon, warnings, nil
+}
+
+// displaced is the kind that the addon moves from, if it has that.
+func (w Wish) displaced() addonv1alpha1.ConfigGroupResource {
+	if w.Content.ConfigGroupResource == v1alpha1.ChartResource {
+		return v1alpha1.TemplateResource
+	}
+	return v1alpha1.ChartResource
 }
 
 // place makes a placement that the user has named run the version.
@@ -95,6 +107,13 @@ func (w Wish) place(strategy map[string]any, ref addonv1alpha1.PlacementRef) {
 	}
 	placement := entry(strategy, "placements", placementFields(ref))
 	pace.set(placement)
+	if configs, has := placement["configs"].([]any); has {
+		placement["configs"] = slices.DeleteFunc(configs, func(config any) bool { return matches(config, kindFields(w.displaced())) })
+	}
+	if w.Content.ConfigGroupResource == v1alpha1.ChartResource {
+		// Its AddOnCharts are layers over the default.
+		return
+	}
 	for _, config := range matching(placement, "configs", kindFields(w.Content.ConfigGroupResource)) {
 		maps.Copy(config, referentFields(w.Content.ConfigReferent))
 	}
@@ -131,15 +150,19 @@ func matching(parent map[string]any, key string, identity map[string]any) []map[
 	var found []map[string]any
 	list, _ := parent[key].([]any)
 	for _, item := range list {
-		fields, same := item.(map[string]any)
-		for name, value := range identity {
-			same = same && fields[name] == value
-		}
-		if same {
-			found = append(found, fields)
+		if matches(item, identity) {
+			found = append(found, item.(map[string]any))
 		}
 	}
 	return found
+}
+
+func matches(item any, identity map[string]any) bool {
+	fields, same := item.(map[string]any)
+	for name, value := range identity {
+		same = same && fields[name] == value
+	}
+	return same
 }
 
 // entry returns the first match, and appends one if need be.

@@ -19,6 +19,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/adminapi"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/availability"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/charts"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/clusterset"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/collector"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/csrapproval"
@@ -31,6 +32,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/takeover"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/webhook"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/workexpiry"
+	"github.com/wheelwright-ocm/wheelwright/pkg/source/chart"
 )
 
 const leaderLease = "wheelwright-hub"
@@ -48,6 +50,8 @@ type Options struct {
 	InCluster    bool
 	// SnapshotGrace is how long a snapshot that nothing needs is kept.
 	SnapshotGrace time.Duration
+	// Charts fetches charts, from the URLs that it allows.
+	Charts *chart.Fetcher
 }
 
 // controllers lists what a hub of this profile runs.
@@ -60,11 +64,12 @@ func controllers(api *hubapi.API, options Options) ([]*controller.Controller, er
 	if err != nil {
 		return nil, err
 	}
-	service, err := admin.New(api.Config, admin.Keys(api.Keys))
+	service, err := admin.New(api.Config, admin.Keys(api.Keys), options.Charts)
 	if err != nil {
 		return nil, err
 	}
 	all := []*controller.Controller{addons, collector.New(api, configs, service, options.SnapshotGrace)}
+	all = append(all, charts.New(api, configs, options.Charts))
 	all = append(all, revisions.New(api, configs, service)...)
 	all = append(all, addonregistration.New(api, configs, options.Profile))
 	all = append(all, delivery.New(api, configs)...)
@@ -100,7 +105,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		if err := setup.Replica(ctx, api); err != nil {
 			return err
 		}
-		if err := serve(ctx, api, hook, address, options.Profile); err != nil {
+		if err := serve(ctx, api, hook, address, options); err != nil {
 			return err
 		}
 		run := func(ctx context.Context) error { return lead(ctx, api, hook, options, ready) }

@@ -14,12 +14,12 @@ import (
 )
 
 // serve has this replica answer the API server's calls, or says what it does not serve.
-func serve(ctx context.Context, api *hubapi.API, hook *webhook.Webhook, address *webhook.Address, profile setup.Profile) error {
+func serve(ctx context.Context, api *hubapi.API, hook *webhook.Webhook, address *webhook.Address, options Options) error {
 	const (
 		noAdminAPI = "Not serving " + adminv1alpha1.GroupName + ", which addonctl apply, diff, history and rollback need: "
 		noCallback = "the API server cannot call this hub back. Set --listen and, outside a cluster, --advertise-url"
 	)
-	logger, converts := klog.FromContext(ctx), profile == setup.Standalone
+	logger, converts := klog.FromContext(ctx), options.Profile == setup.Standalone
 	if address == nil {
 		if converts {
 			logger.Info("Not serving v1beta1 of the addon API, which clusteradm and stock klusterlets need: " + noCallback)
@@ -30,7 +30,7 @@ func serve(ctx context.Context, api *hubapi.API, hook *webhook.Webhook, address 
 	if address.Service() == nil {
 		logger.Info(noAdminAPI + "the host of --advertise-url must be a DNS name or an IPv4 address")
 	}
-	service, err := admin.New(api.Config, admin.Keys(api.Keys))
+	service, err := admin.New(api.Config, admin.Keys(api.Keys), options.Charts)
 	if err != nil {
 		return err
 	}

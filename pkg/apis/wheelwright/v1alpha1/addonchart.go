@@ -11,6 +11,9 @@ import (
 // ConfigLabel, "true" on a Secret or ConfigMap of the hub, lets addons use it. The hub reads no other as a config.
 const ConfigLabel = GroupName + "/addon-config"
 
+// ReasonValuesInvalid is why an AddOnChart whose valuesFrom cannot be read is not ready.
+const ReasonValuesInvalid = "ValuesInvalid"
+
 // AddOnChart is a config of an addon: a Helm chart, a layer of values for one, or both. The layers of the addon's
 // default, its placement and its cluster are merged in that order, and the last source among them is the chart.
 //

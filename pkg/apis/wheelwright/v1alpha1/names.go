@@ -56,6 +56,9 @@ var (
 	TemplateResource = addonv1alpha1.ConfigGroupResource{Group: addonv1alpha1.GroupName, Resource: "addontemplates"}
 	// DeploymentConfigResource is the config kind AddOnDeploymentConfig.
 	DeploymentConfigResource = addonv1alpha1.ConfigGroupResource{Group: addonv1alpha1.GroupName, Resource: "addondeploymentconfigs"}
+	// SecretResource and ConfigMapResource are the config kinds whose objects need ConfigLabel.
+	SecretResource    = addonv1alpha1.ConfigGroupResource{Resource: "secrets"}
+	ConfigMapResource = addonv1alpha1.ConfigGroupResource{Resource: "configmaps"}
 	// ClusterValuesResource is what rendering takes from one cluster's own objects. It exists only as a snapshot.
 	ClusterValuesResource = addonv1alpha1.ConfigGroupResource{Group: GroupName, Resource: "clustervalues"}
 )

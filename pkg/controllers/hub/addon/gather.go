@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
@@ -63,6 +64,10 @@ func (r *reconciler) gather(name string, s *state, releases rollout.Catalog, log
 type cachedConfigs struct {
 	*catalog.Catalog
 	ctx context.Context
+}
+
+func (c cachedConfigs) Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConfig, error) {
+	return c.Catalog.Lookup(c.ctx, config)
 }
 
 func (c cachedConfigs) Release(names []string) (*render.Release, error) {

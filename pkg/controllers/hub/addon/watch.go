@@ -16,7 +16,6 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/recent"
-	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
 	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
 	"github.com/wheelwright-ocm/wheelwright/pkg/rollout"
@@ -66,13 +65,10 @@ func (r *reconciler) watch() error {
 	})
 	controller.Watch(r.queue, r.api.Decisions, func(d *clusterv1beta1.PlacementDecision) []string { return usersOfPlacement(hubapi.PlacementOf(d)) })
 	controller.Watch(r.queue, r.api.Revisions, addonsOf)
-	for _, configs := range r.catalog.Configs {
-		controller.WatchChanges(r.queue, configs, func(c *catalog.Config) []string {
-			key := resolve.Describe(c.Now.AddOnConfig)
-			return append(usersOf(addons, byConfig, key), usersOf(installs, byConfig, key)...)
-		}, func(before, after *catalog.Config) bool { return before.Now != after.Now })
-	}
-	r.queue.WaitFor(r.catalog.Stored)
+	r.catalog.Watch(r.queue, func(config addonv1alpha1.AddOnConfig) []string {
+		key := resolve.Describe(config)
+		return append(usersOf(addons, byConfig, key), usersOf(installs, byConfig, key)...)
+	})
 
 	return errors.Join(
 		addons.AddIndexers(cache.Indexers{

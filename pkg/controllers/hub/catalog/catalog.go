@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/lru"
@@ -23,7 +24,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/trial"
 )
 
-// Templates are large and few. The other snapshots are small, and there may be one for each cluster.
+// Templates and charts are large and few. The other snapshots are small, and there may be one for each cluster.
 const (
 	cachedTemplates = 128
 	cachedOthers    = 20_000
@@ -39,6 +40,7 @@ type Catalog struct {
 	// Stored is an informer of the metadata of the snapshots' Secrets.
 	Stored cache.SharedIndexInformer
 
+	dynamic           dynamic.Interface
 	store             snapshot.Store
 	templates, others *lru.Cache
 
@@ -51,6 +53,7 @@ type Catalog struct {
 // New sets up the informers, which the API starts.
 func New(api *hubapi.API) (*Catalog, error) {
 	c := &Catalog{
+		dynamic:   api.Dynamic,
 		store:     snapshot.Store{Secrets: api.Kube.CoreV1().Secrets(v1alpha1.SnapshotNamespace), Key: api.Keys.SnapshotName},
 		templates: lru.New(cachedTemplates),
 		others:    lru.New(cachedOthers),
@@ -71,7 +74,7 @@ func (c *Catalog) Name(s v1alpha1.Snapshot) string {
 func (c *Catalog) Ensure(ctx context.Context, name string, content *v1alpha1.Snapshot) error {
 	c.sweeping.RLock()
 	defer c.sweeping.RUnlock()
-	if _, known := c.ensured.Load(name); !known && !c.isStored(name) {
+	if _, known := c.ensured.Load(name); !known && !c.IsStored(name) {
 		if content == nil {
 			found, err := c.content(ctx, name)
 			if err != nil {
@@ -115,12 +118,17 @@ func (c *Catalog) Collect(ctx context.Context, secret metav1.Object, unusedSince
 	return c.store.Delete(ctx, secret.GetName(), secret.GetResourceVersion())
 }
 
-func (c *Catalog) isStored(name string) bool {
-	_, exists, _ := c.Stored.GetStore().GetByKey(cache.NewObjectName(v1alpha1.SnapshotNamespace, name).String())
-	return exists
+// Store is where the snapshots are.
+func (c *Catalog) Store() snapshot.Store { return c.store }
+
+// IsStored says that the cache shows a snapshot, or a pin.
+func (c *Catalog) IsStored(name string) bool { return c.stored(name) != nil }
+
+func (c *Catalog) stored(name string) *metav1.PartialObjectMetadata {
+	return hubapi.Get[*metav1.PartialObjectMetadata](c.Stored, cache.NewObjectName(v1alpha1.SnapshotNamespace, name).String())
 }
 
-// Release returns the named snapshots ready to render. A template is parsed once, however many releases have it.
+// Release returns the named snapshots ready to render. A template or chart is parsed once, however many releases have it.
 func (c *Catalog) Release(ctx context.Context, names []string) (*render.Release, error) {
 	var release *render.Release
 	var rest []v1alpha1.Snapshot
@@ -134,7 +142,7 @@ func (c *Catalog) Release(ctx context.Context, names []string) (*render.Release,
 		if err != nil {
 			return nil, err
 		}
-		if content.ConfigGroupResource != v1alpha1.TemplateResource {
+		if !isLarge(content) {
 			rest = append(rest, content)
 			continue
 		}
@@ -173,7 +181,11 @@ func (c *Catalog) content(ctx context.Context, name string) (v1alpha1.Snapshot, 
 }
 
 func (c *Catalog) remember(name string, content v1alpha1.Snapshot) {
-	if content.ConfigGroupResource != v1alpha1.TemplateResource {
+	if !isLarge(content) {
 		c.others.Add(name, content)
 	}
+}
+
+func isLarge(content v1alpha1.Snapshot) bool {
+	return content.ConfigGroupResource == v1alpha1.TemplateResource || content.ConfigGroupResource == v1alpha1.ChartArchiveResource
 }

@@ -72,6 +72,7 @@ func (c *collector) sync(ctx context.Context, _ string) error {
 	if err != nil {
 		return err
 	}
+	c.retainCharts(needed, retained)
 	present, unusedSince := sets.New[string](), map[version]time.Time{}
 	var errs []error
 	for _, secret := range hubapi.All[*metav1.PartialObjectMetadata](c.catalog.Stored) {
@@ -105,6 +106,23 @@ func (c *collector) sync(ctx context.Context, _ string) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// retainCharts adds the pins of the AddOnCharts and of the archives in use, so that one source never stands for two
+// archives, and the archive of every pin, which so outlasts it.
+func (c *collector) retainCharts(needed, retained sets.Set[string]) {
+	for _, chart := range hubapi.All[*catalog.Config](c.catalog.Configs[v1alpha1.ChartResource]) {
+		retained.Insert(chart.Pin)
+	}
+	for _, secret := range hubapi.All[*metav1.PartialObjectMetadata](c.catalog.Stored) {
+		pin, err := snapshot.PinIn(secret)
+		if pin != nil {
+			retained.Insert(pin.Archive)
+		}
+		if err != nil || pin != nil && needed.Has(pin.Archive) {
+			retained.Insert(secret.Name)
+		}
+	}
 }
 
 // needed are the snapshots that a cluster was admitted to, or that a rollout wants or could go back to.

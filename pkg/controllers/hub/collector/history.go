@@ -2,6 +2,7 @@ package collector
 
 import (
 	"context"
+	"slices"
 	"unique"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -34,7 +35,7 @@ func (h *history) retained(ctx context.Context) (sets.Set[string], error) {
 			} else if err != nil {
 				return nil, err
 			}
-			for _, name := range append(record.Contents(), r.Spec.State) {
+			for _, name := range slices.Concat(record.Contents(), record.Pins(), []string{r.Spec.State}) {
 				names = append(names, unique.Make(name))
 			}
 		}

@@ -27,5 +27,5 @@ func New(api *hubapi.API, configs *catalog.Catalog, service *admin.Service) []*c
 			all[kind.Name] = configs.Configs[addonv1alpha1.ConfigGroupResource{Group: kind.Group, Resource: kind.Resource}]
 		}
 	}
-	return []*controller.Controller{newWriter(api, all, service), newObserver(api, all, service), newRetention(api)}
+	return []*controller.Controller{newWriter(api, configs, all, service), newObserver(api, all, service), newRetention(api)}
 }

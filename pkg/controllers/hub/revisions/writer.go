@@ -21,7 +21,9 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/conditions"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/recent"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
+	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
 	"github.com/wheelwright-ocm/wheelwright/pkg/revision"
 	"github.com/wheelwright-ocm/wheelwright/pkg/rollout"
 )
@@ -36,6 +38,7 @@ const (
 
 type writer struct {
 	api       *hubapi.API
+	catalog   *catalog.Catalog
 	caches    caches
 	service   *admin.Service
 	queue     *controller.Controller
@@ -43,12 +46,12 @@ type writer struct {
 	started   time.Time
 }
 
-func newWriter(api *hubapi.API, all caches, service *admin.Service) *controller.Controller {
-	w := &writer{api: api, caches: all, service: service, revisions: recent.New[*v1alpha1.AddOnRevision](api.Revisions), started: time.Now()}
+func newWriter(api *hubapi.API, configs *catalog.Catalog, all caches, service *admin.Service) *controller.Controller {
+	w := &writer{api: api, catalog: configs, caches: all, service: service, revisions: recent.New[*v1alpha1.AddOnRevision](api.Revisions), started: time.Now()}
 	w.queue = controller.New("revision-writer", writers, w.sync)
 	// Its own word on a failure must not cut the back-off short.
 	controller.WatchChanges(w.queue, api.Revisions, controller.ByName, func(before, after *v1alpha1.AddOnRevision) bool { return before.UID != after.UID })
-	w.queue.WaitFor(api.Decisions)
+	w.queue.WaitFor(api.Decisions, configs.Stored)
 	for _, informer := range all {
 		w.queue.WaitFor(informer)
 	}
@@ -99,12 +102,14 @@ func (w *writer) await(ctx context.Context, r *v1alpha1.AddOnRevision) (string, 
 		if w.caches[c.Kind] == nil || c.Op == v1alpha1.OpForget {
 			continue
 		}
-		live, err := w.api.Metadata.Resource(revision.KindOf(c.Kind).GroupVersionResource).Namespace(c.Namespace).Get(ctx, c.Name, metav1.GetOptions{})
-		if versions[c.ObjectRef] = ""; err == nil {
-			versions[c.ObjectRef] = live.ResourceVersion
-		} else if !apierrors.IsNotFound(err) {
+		var err error
+		if versions[c.ObjectRef], err = w.version(ctx, c.ObjectRef); err != nil {
 			return unknown, err
 		}
+	}
+	pins, err := w.service.Pins(ctx, r)
+	if err != nil {
+		return unknown, err
 	}
 	selections, err := w.service.Selections(ctx, r)
 	if err != nil {
@@ -116,13 +121,36 @@ func (w *writer) await(ctx context.Context, r *v1alpha1.AddOnRevision) (string, 
 	var awaited string
 	// Running out of time is no error: what is awaited says it.
 	_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, showPatience, true, func(context.Context) (bool, error) {
-		awaited = w.lacking(versions, selections)
+		awaited = w.lacking(versions, pins, selections)
 		return awaited == "", nil
 	})
 	return awaited, nil
 }
 
-func (w *writer) lacking(versions map[revision.Ref]string, selections map[revision.Ref]rollout.Selection) string {
+// version is an object's resourceVersion, or empty if the caches are not to show it.
+func (w *writer) version(ctx context.Context, ref revision.Ref) (string, error) {
+	kind := revision.KindOf(ref.Kind)
+	client := w.api.Metadata.Resource(kind.GroupVersionResource).Namespace(ref.Namespace)
+	if kind.OptIn {
+		list, err := client.List(ctx, resolve.IfOptedIn(ref.Name))
+		if err != nil || len(list.Items) == 0 {
+			return "", err
+		}
+		return list.Items[0].ResourceVersion, nil
+	}
+	live, err := client.Get(ctx, ref.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	return live.ResourceVersion, nil
+}
+
+func (w *writer) lacking(versions map[revision.Ref]string, pins []string, selections map[revision.Ref]rollout.Selection) string {
+	if slices.ContainsFunc(pins, func(name string) bool { return !w.catalog.IsStored(name) }) {
+		return "the hub to see its charts"
+	}
 	for ref, version := range versions {
 		cached := hubapi.Get[metav1.Object](w.caches[ref.Kind], cache.NewObjectName(ref.Namespace, ref.Name).String())
 		shown := cached == nil && version == ""
