@@ -41,7 +41,7 @@ func (p *pass) discard(ctx context.Context, from int) (waitsFor string, failure 
 		case remains == nil:
 			done.Insert(e.Ref)
 		case waitsFor == "":
-			waitsFor, waitingKind = describeDeletion(e.Ref, remains), e.Kind
+			waitsFor, waitingKind = describeDeletion(e.Ref, remains.Finalizers), e.Kind
 		}
 		if failure != nil {
 			break
@@ -126,12 +126,12 @@ func (p *pass) spareNamespaceOf(ctx context.Context, ref Ref, spared sets.Set[st
 	return ignoreNotFound(err)
 }
 
-func describeDeletion(ref Ref, live *metav1.PartialObjectMetadata) string {
+func describeDeletion(ref Ref, finalizers []string) string {
 	switch {
-	case slices.Equal(live.Finalizers, []string{metav1.FinalizerDeleteDependents}):
+	case slices.Equal(finalizers, []string{metav1.FinalizerDeleteDependents}):
 		return fmt.Sprintf("%s: waiting for its pods to stop", ref)
-	case len(live.Finalizers) > 0:
-		return fmt.Sprintf("%s: waiting for the finalizers %s", ref, strings.Join(live.Finalizers, ", "))
+	case len(finalizers) > 0:
+		return fmt.Sprintf("%s: waiting for the finalizers %s", ref, strings.Join(finalizers, ", "))
 	default:
 		return fmt.Sprintf("%s: waiting for it to be deleted", ref)
 	}

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -15,6 +16,8 @@ import (
 )
 
 var namespaces = corev1.SchemeGroupVersion.WithResource("namespaces")
+
+var errNotServed = errors.New("the cluster does not serve this kind")
 
 type servedKind struct {
 	resource   string
@@ -54,7 +57,7 @@ func (k *kinds) find(ctx context.Context, gvk schema.GroupVersionKind) (servedKi
 			return kind, nil
 		}
 	}
-	return servedKind{}, fmt.Errorf("the cluster does not serve this kind in %s", gvk.GroupVersion())
+	return servedKind{}, fmt.Errorf("%w in %s", errNotServed, gvk.GroupVersion())
 }
 
 // forget is for a kind whose CRD may have been deleted, or made again with another scope.

@@ -164,7 +164,7 @@ func (it item) fate(set Set) fate {
 	switch {
 	case it.strategy == workv1.UpdateStrategyTypeReadOnly:
 		return fateForeign
-	case orphaned && !set.Plain || orphans(set.DeleteOption, identify(it.Ref, it.resource.Resource)):
+	case it.implied && set.OfChart, orphaned && !set.Plain || orphans(set.DeleteOption, identify(it.Ref, it.resource.Resource)):
 		return fateKeep
 	case set.Plain || annotations[v1alpha1.DeleteAnnotation] == "true":
 		return fateDelete

@@ -62,6 +62,8 @@ type Set struct {
 	Plain bool
 	// Frozen only reads the objects, and prunes none.
 	Frozen bool
+	// OfChart follows Helm: the namespace that was created for the set stays, and fields that Helm set become ours.
+	OfChart bool
 }
 
 func (s Set) check() *Error {

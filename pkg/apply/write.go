@@ -172,10 +172,13 @@ func (p *pass) autoscaled(ctx context.Context, s step, live *unstructured.Unstru
 	}), nil
 }
 
-// adopt takes over the fields that OCM's work agent set, or that we set under another update strategy. Else a field
+// adopt takes over the fields that OCM's work agent or Helm set, or that we set under another update strategy. Else a field
 // that leaves the manifest would stay on the object for ever.
 func (p *pass) adopt(ctx context.Context, s step, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	former := sets.New(workv1.DefaultFieldManager, fieldManager)
+	if p.set.OfChart {
+		former.Insert("helm", "helm-controller")
+	}
 	entries := live.GetManagedFields()
 	for i, e := range entries {
 		// csaupgrade takes over from updates alone.

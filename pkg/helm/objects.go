@@ -55,6 +55,12 @@ func appendObject(objects []*unstructured.Unstructured, content map[string]any) 
 	return append(objects, obj), nil
 }
 
+// Kept says that the object is to outlive its release.
+func Kept(obj *unstructured.Unstructured) bool {
+	policy, _, _ := unstructured.NestedString(obj.Object, "metadata", "annotations", "helm.sh/resource-policy")
+	return strings.EqualFold(strings.TrimSpace(policy), "keep")
+}
+
 func placeOf(obj *unstructured.Unstructured) string {
 	return obj.GetKind() + " " + obj.GetNamespace() + "/" + obj.GetName()
 }

@@ -120,6 +120,7 @@ var builtIn = func() kindTable {
 var (
 	crdKind                = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 	namespaceKind          = schema.GroupKind{Kind: "Namespace"}
+	secretKind             = schema.GroupKind{Kind: "Secret"}
 	configMapKind          = schema.GroupKind{Kind: "ConfigMap"}
 	roleBindingKind        = schema.GroupKind{Group: rbacGroup, Kind: "RoleBinding"}
 	clusterRoleBindingKind = schema.GroupKind{Group: rbacGroup, Kind: "ClusterRoleBinding"}

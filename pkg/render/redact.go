@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // Masking shorter values would garble messages, and give the value away by the gaps.
@@ -15,7 +14,7 @@ const shortestRedacted = 6
 // Redact masks the values of the Secrets among the objects, which other objects may have been given too.
 func Redact(message string, objects []*unstructured.Unstructured) string {
 	for _, obj := range objects {
-		if obj.GroupVersionKind().GroupKind() != (schema.GroupKind{Kind: "Secret"}) {
+		if obj.GroupVersionKind().GroupKind() != secretKind {
 			continue
 		}
 		for _, field := range []string{"data", "stringData"} {

@@ -28,7 +28,9 @@ var errTooLarge = fmt.Errorf("the addon is over the rendered size limit of %d Mi
 
 // Release is a parsed set of snapshots. It never changes, so it is safe for concurrent use.
 type Release struct {
+	// template, for a chart, has no manifests: it says only what the chart's values take from a cluster.
 	template *template
+	chart    *chart
 	config   *config
 	// needs are the labels and claims that the template names, itself or through a variable.
 	needs []reference
@@ -36,34 +38,45 @@ type Release struct {
 	values *clusterValues
 }
 
-// Parse reads a release: a template, optionally an AddOnDeploymentConfig, and optionally one cluster's values. Of
-// several templates or configs the last wins whole, as in OCM.
+// Parse reads a release: a template or a chart with its layers, optionally an AddOnDeploymentConfig, and optionally one
+// cluster's values. Of several templates or configs the last wins whole, as in OCM.
 func Parse(snapshots []v1alpha1.Snapshot) (*Release, error) {
-	var templateContent json.RawMessage
+	var templateContent, archive json.RawMessage
 	config := v1alpha1.Snapshot{ConfigGroupResource: v1alpha1.DeploymentConfigResource, Content: json.RawMessage("{}")}
-	var values []v1alpha1.Snapshot
+	var rest []v1alpha1.Snapshot
 	for _, s := range snapshots {
 		switch s.ConfigGroupResource {
 		case v1alpha1.TemplateResource:
 			templateContent = s.Content
 		case v1alpha1.DeploymentConfigResource:
 			config = s
-		case v1alpha1.ClusterValuesResource:
-			values = append(values, s)
+		case v1alpha1.ChartArchiveResource:
+			archive = s.Content
+		case v1alpha1.ClusterValuesResource, v1alpha1.ChartLayerResource:
+			rest = append(rest, s)
 		default:
 			return nil, fmt.Errorf("a template addon cannot use a config of the kind %s", kindOf(s))
 		}
 	}
-	if templateContent == nil {
-		return nil, errors.New("the addon's configs have no AddOnTemplate")
-	}
 
 	r := &Release{}
 	var err error
-	if r.template, err = parseTemplate(templateContent); err != nil {
-		return nil, fmt.Errorf("AddOnTemplate: %w", err)
+	switch {
+	case templateContent != nil && archive != nil:
+		return nil, errTemplateAndChart
+	case archive != nil:
+		if r.chart, err = parseArchive(archive); err != nil {
+			return nil, fmt.Errorf("AddOnChart: %w", err)
+		}
+		r.template = r.chart.compile()
+	case templateContent == nil:
+		return nil, errors.New("the addon's configs have no AddOnTemplate, and no AddOnChart with a source")
+	default:
+		if r.template, err = parseTemplate(templateContent); err != nil {
+			return nil, fmt.Errorf("AddOnTemplate: %w", err)
+		}
 	}
-	for _, s := range append([]v1alpha1.Snapshot{config}, values...) {
+	for _, s := range append([]v1alpha1.Snapshot{config}, rest...) {
 		if r, err = r.With(s); err != nil {
 			return nil, err
 		}
@@ -71,9 +84,12 @@ func Parse(snapshots []v1alpha1.Snapshot) (*Release, error) {
 	return r, nil
 }
 
-// With is Parse with one more snapshot: an AddOnDeploymentConfig, or one cluster's values as ClusterValues made them.
+// With is Parse with one more snapshot: an AddOnDeploymentConfig, a chart's layer, or one cluster's values as ClusterValues made them.
 // The result shares r's template, and r stays as it is.
 func (r *Release) With(s v1alpha1.Snapshot) (*Release, error) {
+	if s.ConfigGroupResource == v1alpha1.ChartLayerResource {
+		return r.withLayer(s.Content)
+	}
 	if s.ConfigGroupResource != v1alpha1.DeploymentConfigResource {
 		return r.withValues(s)
 	}
@@ -81,6 +97,10 @@ func (r *Release) With(s v1alpha1.Snapshot) (*Release, error) {
 	var err error
 	if with.config, err = parseConfig(s.Content); err != nil {
 		return nil, fmt.Errorf("AddOnDeploymentConfig: %w", err)
+	}
+	if r.chart != nil {
+		// Moving a chart's objects would break what they say of each other.
+		with.config.spec.AgentInstallNamespace = ""
 	}
 	with.needs = with.clusterReferences()
 	return &with, nil

@@ -38,8 +38,12 @@ type object struct {
 	stage stage
 }
 
-// Render gives what one cluster runs. The same release and names give the same result, or the same error.
+// Render gives what one cluster runs. The same release and names give the same result, or the same error. A chart
+// is rendered without the cluster, and with stand-ins for what it generates: see NeedsCluster.
 func (r *Release) Render(addon, cluster string) (*Result, error) {
+	if r.chart != nil {
+		return r.previewChart(addon, cluster)
+	}
 	p, err := r.newPass(addon, cluster)
 	if err != nil {
 		return nil, err
@@ -88,6 +92,12 @@ func (r *Release) newPass(addon, cluster string) (*pass, error) {
 		if variables[name], err = value.fill(&p.bindings); err != nil {
 			return nil, fmt.Errorf("AddOnDeploymentConfig: the variable %q: %w", name, err)
 		}
+	}
+	if r.chart != nil {
+		// A chart's pods get no variables of ours, so that they are as Helm would make them.
+		p.namespaces.fallback = cmp.Or(r.chart.namespace, p.namespaces.fallback)
+		variables[clusterNameVariable], variables[installNamespaceVariable] = cluster, p.namespaces.fallback
+		return p, nil
 	}
 	// As in OCM, a config may override the path of the kubeconfig, but not the other two.
 	if r.template.spec.Registration != nil {

@@ -74,15 +74,19 @@ func parseTemplate(content json.RawMessage) (*template, error) {
 	if t.spec.Registration != nil && t.hasPods {
 		c.references = append(c.references, reference{variable, hubKubeconfigVariable})
 	}
-	slices.SortFunc(c.references, reference.compare)
-	for _, ref := range slices.Compact(c.references) {
+	t.note(c.references)
+	return t, nil
+}
+
+func (t *template) note(references []reference) {
+	slices.SortFunc(references, reference.compare)
+	for _, ref := range slices.Compact(references) {
 		if ref.source == variable {
 			t.variables = append(t.variables, ref.name)
 		} else {
 			t.clusterReferences = append(t.clusterReferences, ref)
 		}
 	}
-	return t, nil
 }
 
 func parseManifest(raw []byte) (*unstructured.Unstructured, error) {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
 
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
@@ -20,6 +22,7 @@ type clusterValues struct {
 	Claims           map[string]string           `json:"claims,omitempty"`
 	Registries       []addonv1alpha1.ImageMirror `json:"registries,omitempty"`
 	InstallNamespace string                      `json:"installNamespace,omitempty"`
+	KubeVersion      string                      `json:"kubeVersion,omitempty"`
 }
 
 // ClusterValues returns what rendering this release takes from a cluster's own objects, and nothing else, so that only
@@ -36,15 +39,23 @@ func (r *Release) ClusterValues(cluster *clusterv1.ManagedCluster, addon *addonv
 	if namespace == defaultNamespace {
 		namespace = ""
 	}
-	if len(r.needs) == 0 && len(registries) == 0 && namespace == "" {
+	var version string
+	if r.chart != nil && r.chart.usesKubeVersion {
+		version = cluster.Status.Version.Kubernetes
+	}
+	if len(r.needs) == 0 && len(registries) == 0 && namespace == "" && version == "" {
 		return nil, nil
 	}
 
-	values := clusterValues{valuesFormat, map[string]string{}, map[string]string{}, registries, namespace}
+	values := clusterValues{valuesFormat, map[string]string{}, map[string]string{}, registries, namespace, version}
 	for _, ref := range r.needs {
 		value, found := readCluster(cluster, ref)
 		if !found {
 			return nil, fmt.Errorf("the cluster has no %s, which the addon uses", ref)
+		}
+		// A chart may execute its values as templates, and write them into YAML unquoted.
+		if r.chart != nil && (strings.Contains(value, "{{") || strings.ContainsFunc(value, func(c rune) bool { return !unicode.IsPrint(c) })) {
+			return nil, fmt.Errorf("the cluster's %s has a line break, a control character or {{, which a chart would not keep as text", ref)
 		}
 		values.of(ref.source)[ref.name] = value
 	}
@@ -93,8 +104,13 @@ func parseValues(content json.RawMessage) (*clusterValues, error) {
 	if err := decode(content, values); err != nil {
 		return nil, err
 	}
-	if values.Format != valuesFormat {
-		return nil, fmt.Errorf("format %d is not the one that this version reads (%d): upgrade it", values.Format, valuesFormat)
+	return values, CheckFormat(values.Format, valuesFormat)
+}
+
+// CheckFormat refuses what is stored in another format than the known one.
+func CheckFormat(stored, known int) error {
+	if stored != known {
+		return fmt.Errorf("format %d is not the one that this version reads (%d): upgrade it", stored, known)
 	}
-	return values, nil
+	return nil
 }

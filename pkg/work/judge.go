@@ -89,6 +89,9 @@ func (p *Plan) judgeObject(f *Finding, o *object, m *workv1.ManifestCondition, a
 		return health.Missing(o.kind, o.namespace, o.name)
 	}
 	verdict := ready
+	if p.hooks && !o.runsOnce() {
+		return verdict
+	}
 	// If the cluster calls the kind something else, our rules are not its, and no feedback will come.
 	if o.mark != "" && m.ResourceMeta.Resource == o.resource {
 		values := feedback(m.StatusFeedbacks.Values)

@@ -14,13 +14,25 @@ func deployPrefix(addon string) string { return "addon-" + addon + "-deploy-" }
 
 func hookName(addon string) string { return "addon-" + addon + "-pre-delete" }
 
-// Sort tells the works that run a template addon from the one that runs its pre-delete hooks, and drops any other.
+func chartHookPrefix(addon string) string { return "addon-" + addon + "-hooks-" }
+
+// IsPreDelete tells, among the works of hooks, a template's from a chart's.
+func IsPreDelete(w *workv1.ManifestWork) bool {
+	return w.Name == hookName(w.Labels[addonv1alpha1.AddonLabelKey])
+}
+
+func numbered(name, prefix string) bool {
+	index, found := strings.CutPrefix(name, prefix)
+	_, err := strconv.Atoi(index)
+	return found && err == nil
+}
+
+// Sort tells the works that run an addon from those that run its hooks, and drops any other.
 func Sort(addon string, works []*workv1.ManifestWork) (deploy, hooks []*workv1.ManifestWork) {
 	for _, w := range works {
-		index, found := strings.CutPrefix(w.Name, deployPrefix(addon))
-		if _, err := strconv.Atoi(index); found && err == nil {
+		if numbered(w.Name, deployPrefix(addon)) {
 			deploy = append(deploy, w)
-		} else if w.Name == hookName(addon) {
+		} else if w.Name == hookName(addon) || numbered(w.Name, chartHookPrefix(addon)) {
 			hooks = append(hooks, w)
 		}
 	}

@@ -49,6 +49,8 @@ type part struct {
 	name    string
 	digest  string
 	objects []*object
+	// annotations are a chart's: its note, and the stage of its hooks.
+	annotations map[string]string
 	// spareConfigs are those of the template's that name none of the objects, as far as the hub can tell.
 	spareConfigs []workv1.ManifestConfigOption
 }
@@ -57,7 +59,7 @@ type part struct {
 func Deploy(addon *addonv1alpha1.ManagedClusterAddOn, a admission.Admission, result *render.Result) (*Plan, error) {
 	p := newPlan(addon, result)
 	p.deleteOption = result.DeleteOption
-	return p, p.fill(a, result, withNamespace(result), func(index int) string { return deployPrefix(addon.Name) + strconv.Itoa(index) })
+	return p, p.fill(a, result, withNamespace(result, result.Objects), func(index int) string { return deployPrefix(addon.Name) + strconv.Itoa(index) })
 }
 
 // Hooks plans the work that runs a release's pre-delete hooks, if it has any. It takes over the result's hooks.
@@ -74,27 +76,22 @@ func Hooks(addon *addonv1alpha1.ManagedClusterAddOn, a admission.Admission, resu
 }
 
 func newPlan(addon *addonv1alpha1.ManagedClusterAddOn, result *render.Result) *Plan {
-	p := &Plan{
+	return &Plan{
 		addon:    addon.Name,
 		owner:    *metav1.NewControllerRef(addon, schema.GroupVersion(addonv1alpha1.GroupVersion).WithKind("ManagedClusterAddOn")),
 		hashes:   configHashes(addon),
 		executor: result.Executor,
+		secrets:  result.Secrets(),
 	}
-	for _, obj := range result.Objects {
-		if obj.GroupVersionKind().GroupKind() == secretKind {
-			p.secrets = append(p.secrets, obj)
-		}
-	}
-	return p
 }
 
 // withNamespace adds the addon's Namespace if the template has none. An executor is not expected to have the right to that.
-func withNamespace(result *render.Result) []*unstructured.Unstructured {
-	listed := slices.ContainsFunc(result.Objects, func(obj *unstructured.Unstructured) bool {
+func withNamespace(result *render.Result, objects []*unstructured.Unstructured) []*unstructured.Unstructured {
+	listed := slices.ContainsFunc(objects, func(obj *unstructured.Unstructured) bool {
 		return obj.GroupVersionKind().GroupKind() == namespaceKind && obj.GetName() == result.Namespace
 	})
 	if listed || result.Executor != nil {
-		return result.Objects
+		return objects
 	}
 	namespace := &unstructured.Unstructured{}
 	namespace.SetGroupVersionKind(namespaceKind.WithVersion("v1"))
@@ -103,12 +100,16 @@ func withNamespace(result *render.Result) []*unstructured.Unstructured {
 		ResourceIdentifier: workv1.ResourceIdentifier{Resource: "namespaces", Name: result.Namespace},
 		UpdateStrategy:     &workv1.UpdateStrategy{Type: workv1.UpdateStrategyTypeCreateOnly},
 	})
-	return append([]*unstructured.Unstructured{namespace}, result.Objects...)
+	return append([]*unstructured.Unstructured{namespace}, objects...)
+}
+
+func markOf(a admission.Admission) string {
+	return a.Release + "." + strconv.FormatInt(a.At.UnixNano()/int64(time.Millisecond), 36)
 }
 
 // fill packs the objects in their order, so that the same release gives the same works whatever came before it.
 func (p *Plan) fill(a admission.Admission, result *render.Result, manifests []*unstructured.Unstructured, name func(index int) string) error {
-	mark := a.Release + "." + strconv.FormatInt(a.At.UnixNano()/int64(time.Millisecond), 36)
+	mark := markOf(a)
 	resources := newResources(result)
 	spare := slices.Clone(result.ManifestConfigs)
 	var last *part

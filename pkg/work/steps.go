@@ -2,6 +2,7 @@ package work
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,7 +71,7 @@ func (p *Plan) Steps(live []*workv1.ManifestWork) []Step {
 		case step.rerun.phase == dropping && len(step.rerun.positions) == len(part.objects):
 			// OCM refuses a work that is empty.
 			step.Op = Delete
-		case w != nil && w.Annotations[writtenAnnotation] == stamp(step.rerun.digest(part), w.Generation) && p.claims(w):
+		case w != nil && w.Annotations[writtenAnnotation] == stamp(step.rerun.digest(part), w.Generation) && p.claims(w) && part.annotates(w):
 			continue
 		}
 		steps = append(steps, step)
@@ -166,6 +167,8 @@ func (p *Plan) Work(step Step) (*workv1.ManifestWork, error) {
 	delete(w.Labels, addonv1alpha1.AddonNamespaceLabelKey)
 	metav1.SetMetaDataAnnotation(&w.ObjectMeta, workv1.ManifestConfigSpecHashAnnotationKey, string(hashes))
 	metav1.SetMetaDataAnnotation(&w.ObjectMeta, writtenAnnotation, written)
+	delete(w.Annotations, noteAnnotation)
+	maps.Copy(w.Annotations, part.annotations)
 	w.OwnerReferences = append(slices.DeleteFunc(w.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == p.owner.Kind }), p.owner)
 	return w, nil
 }

@@ -16,6 +16,9 @@ import (
 
 // memory is an addon.Cluster on which all that is applied becomes ready after a fixed delay.
 type memory struct {
+	// ChartHost is nil: the benchmark's addons are templates.
+	addon.ChartHost
+
 	name   string
 	ledger *Ledger
 	delay  time.Duration

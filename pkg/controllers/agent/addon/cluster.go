@@ -4,8 +4,11 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apply"
+	"github.com/wheelwright-ocm/wheelwright/pkg/helm"
 )
 
 // Cluster is where addons run, and where what the agent knows of them is stored. Calls for different addons may overlap.
@@ -26,6 +29,23 @@ type Cluster interface {
 	Suspend(ctx context.Context, owner apply.Owner) error
 	Expect(ctx context.Context, owner apply.Owner, set apply.Set) error
 	Yield(ctx context.Context, owner apply.Owner, set apply.Set) (waitsFor string, err error)
+
+	ChartHost
+}
+
+// ChartHost is what only charts need of a cluster.
+type ChartHost interface {
+	// Capabilities returns the Kubernetes version, and the APIs as helm.Request takes them.
+	Capabilities(ctx context.Context) (version string, apis []string, err error)
+	// HelmRecord returns the newest revision of a release that Helm has installed, or nil.
+	HelmRecord(ctx context.Context, namespace, name string) (*helm.Record, error)
+	// RetireHelmRecord makes Helm forget a release, and leaves its objects.
+	RetireHelmRecord(ctx context.Context, namespace, name string) error
+
+	// These are those of apply.Applier.
+	Lookup(ctx context.Context, apiVersion, kind, namespace, name string) (map[string]any, error)
+	Delete(ctx context.Context, owner apply.Owner, obj *unstructured.Unstructured) (waitsFor string, err error)
+	Detach(ctx context.Context, owner apply.Owner) error
 }
 
 func objectsOf(addon string) apply.Owner { return apply.Owner{Kind: "addon", Name: addon} }
@@ -48,6 +68,9 @@ type Record struct {
 	// Removing says that removal has begun, and HooksDone that the pre-delete hooks need not run again.
 	Removing  bool `json:"removing,omitempty"`
 	HooksDone bool `json:"hooksDone,omitempty"`
+
+	// Hooks is the last run of a chart's hooks since Current was admitted.
+	Hooks HookRun `json:"hooks,omitzero"`
 }
 
 // Release is an admission, as far as the agent acts on it.
@@ -57,6 +80,8 @@ type Release struct {
 	Snapshots []string  `json:"snapshots"`
 	// Good says that it has been ready.
 	Good bool `json:"good,omitempty"`
+	// Chart is zero for a template.
+	Chart ChartRun `json:"chart,omitzero"`
 }
 
 // Settings are what the hub last said that bears on an addon and is no part of a release.

@@ -64,6 +64,9 @@ type state struct {
 	rendered *render.Result
 	// fetched holds the snapshots of an admission that could not be taken on yet.
 	fetched map[string]v1alpha1.Snapshot
+	// overLimit is the refusal of a chart that is too costly to try again, and overLimitFor its admission.
+	overLimit    error
+	overLimitFor Release
 
 	// waitingSince is when the addon was admitted or last stopped being ready, or when its removal was last reported on.
 	waitingSince time.Time

@@ -39,6 +39,9 @@ type Local struct {
 	config  *rest.Config
 	secrets corev1client.SecretInterface
 	names   metadata.ResourceInterface
+	// core and allNames reach the Secrets of every namespace.
+	core     corev1client.SecretsGetter
+	allNames metadata.Getter
 }
 
 // NewLocal returns the cluster that a config reaches.
@@ -55,8 +58,8 @@ func (l *Local) Open(ctx context.Context, changed func(addon string)) (map[strin
 	if err := errors.Join(coreErr, namesErr); err != nil {
 		return nil, err
 	}
-	l.secrets = core.Secrets(v1alpha1.AgentNamespace)
-	l.names = names.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(v1alpha1.AgentNamespace)
+	l.core, l.allNames = core, names.Resource(corev1.SchemeGroupVersion.WithResource("secrets"))
+	l.secrets, l.names = core.Secrets(v1alpha1.AgentNamespace), l.allNames.Namespace(v1alpha1.AgentNamespace)
 
 	list, err := l.secrets.List(ctx, metav1.ListOptions{FieldSelector: "type=" + string(recordType)})
 	if err != nil {
@@ -155,7 +158,7 @@ func (l *Local) collect(ctx context.Context, selector string, inUse sets.Set[str
 
 func storedNames(addon string, record Record) sets.Set[string] {
 	names := sets.New[string]()
-	for _, name := range slices.Concat(record.Current.Snapshots, record.Previous.Snapshots) {
+	for _, name := range slices.Concat(record.Current.Snapshots, record.Previous.Snapshots, []string{record.Current.renderedName(), record.Previous.renderedName()}) {
 		names.Insert(storedName(addon, name))
 	}
 	return names

@@ -12,6 +12,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/health"
+	"github.com/wheelwright-ocm/wheelwright/pkg/helm"
 	"github.com/wheelwright-ocm/wheelwright/pkg/work"
 )
 
@@ -59,36 +60,50 @@ func (c *Controller) dismantle(ctx context.Context, s *state, o orders) (waitsFo
 		}
 		s.waitingSince = time.Time{}
 	}
-	if !s.record.HooksDone && o.addon.Annotations[v1alpha1.SkipHooksAnnotation] != "true" {
-		if waitsFor, err := c.runHooks(ctx, s); waitsFor != "" || err != nil {
+	skip := o.addon.Annotations[v1alpha1.SkipHooksAnnotation] == "true"
+	if !s.record.HooksDone && !skip {
+		if waitsFor, err := c.runHooks(ctx, s, helm.Delete.Pre()); waitsFor != "" || err != nil {
 			return waitsFor, err
 		}
 	}
-	s.hookFailure = ""
+	if !s.record.HooksDone || skip {
+		s.hookFailure = ""
+	}
 	if err := c.save(ctx, s, func(r *Record) { r.HooksDone = true }); err != nil {
 		return "", err
 	}
-	if waitsFor, err := c.cluster.Remove(ctx, hooksOf(s.name)); waitsFor != "" || err != nil {
-		return waitsFor, err
+	// By now a chart's post-delete hooks may be running.
+	ofChart := s.record.running().Chart.exists()
+	if !ofChart {
+		if waitsFor, err := c.cluster.Remove(ctx, hooksOf(s.name)); waitsFor != "" || err != nil {
+			return waitsFor, err
+		}
 	}
 	if waitsFor, err := c.cluster.Remove(ctx, objectsOf(s.name)); waitsFor != "" || err != nil {
 		return waitsFor, err
 	}
+	if ofChart && !skip {
+		if waitsFor, err := c.runHooks(ctx, s, helm.Delete.Post()); waitsFor != "" || err != nil {
+			return waitsFor, err
+		}
+	}
 	return "", c.cluster.Forget(ctx, s.name)
 }
 
-// runHooks returns what the pre-delete hooks wait for. A failure stands until they succeed, or each retry would cost
+// runHooks returns what the hooks of a removal wait for. A failure stands until they succeed, or each retry would cost
 // the hub two writes.
-func (c *Controller) runHooks(ctx context.Context, s *state) (waitsFor string, err error) {
+func (c *Controller) runHooks(ctx context.Context, s *state, event helm.Event) (waitsFor string, err error) {
 	fail := func(cause string) {
-		s.hookFailure = fmt.Sprintf("a pre-delete hook failed and will be retried (to go on without it, annotate the ManagedClusterAddOn with %s=true): %s",
-			v1alpha1.SkipHooksAnnotation, cause)
+		s.hookFailure = work.RemovalHookFailed(event) + cause
 	}
 	if err := c.load(ctx, s); err != nil {
 		if !isPassing(err) {
 			fail(err.Error())
 		}
 		return s.hookFailure, err
+	}
+	if s.rendered.OfChart {
+		return c.runRemovalEvent(ctx, s, event, fail)
 	}
 	if len(s.rendered.PreDelete) == 0 {
 		return "", nil
@@ -118,4 +133,19 @@ func (c *Controller) runHooks(ctx context.Context, s *state) (waitsFor string, e
 	}
 	c.queue.QueueAfter(s.name, hookRetry)
 	return cmp.Or(s.hookFailure, "waiting for a pre-delete hook: "+verdict.Message), nil
+}
+
+func (c *Controller) runRemovalEvent(ctx context.Context, s *state, event helm.Event, fail func(cause string)) (waitsFor string, err error) {
+	if run := s.record.Hooks; run.Event == event && run.Failure != "" && run.Tidied && time.Since(run.FailedAt) >= hookRetry {
+		if err := c.save(ctx, s, func(r *Record) { r.Hooks = HookRun{} }); err != nil {
+			return s.hookFailure, err
+		}
+	}
+	if waitsFor, err = c.runEvent(ctx, s, event); waitsFor == "" && err == nil {
+		return "", nil
+	}
+	if err != nil && !isPassing(err) {
+		fail(errors.Unwrap(err).Error())
+	}
+	return cmp.Or(s.hookFailure, waitsFor), err
 }

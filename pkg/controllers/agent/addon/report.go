@@ -14,6 +14,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/apply"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/conditions"
 	"github.com/wheelwright-ocm/wheelwright/pkg/health"
+	"github.com/wheelwright-ocm/wheelwright/pkg/helm"
 	"github.com/wheelwright-ocm/wheelwright/pkg/work"
 )
 
@@ -70,7 +71,7 @@ func isPassing(err error) bool {
 	if applyErr, ok := errors.AsType[*apply.Error](err); ok {
 		return applyErr.Passing
 	}
-	return apply.IsPassing(err)
+	return apply.IsPassing(err) || errors.Is(err, helm.ErrInterrupted)
 }
 
 // write puts the finding into the status, unless it says too little that is new to be worth a write to the hub.

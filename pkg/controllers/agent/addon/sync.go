@@ -62,7 +62,7 @@ func (c *Controller) sync(ctx context.Context, name string) error {
 // accept makes a new admission the current release, if it can be fetched and rendered.
 func (c *Controller) accept(ctx context.Context, s *state, o orders) error {
 	release := o.release()
-	rendered, err := c.render(ctx, s, release)
+	rendered, err := c.render(ctx, s, &release)
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (c *Controller) accept(ctx context.Context, s *state, o orders) error {
 }
 
 // render renders a release from its stored snapshots, and from the hub's for those that are not stored.
-func (c *Controller) render(ctx context.Context, s *state, release Release) (*render.Result, error) {
+func (c *Controller) render(ctx context.Context, s *state, release *Release) (*render.Result, error) {
 	snapshots, fetched := make([]v1alpha1.Snapshot, len(release.Snapshots)), map[string]v1alpha1.Snapshot{}
 	for i, name := range release.Snapshots {
 		content, held := s.fetched[name]
@@ -112,6 +112,9 @@ func (c *Controller) render(ctx context.Context, s *state, release Release) (*re
 	if err != nil {
 		return nil, err
 	}
+	if parsed.Chart() != nil {
+		return c.renderChart(ctx, s, parsed, release)
+	}
 	return parsed.Render(s.name, c.clusterName)
 }
 
@@ -126,7 +129,7 @@ func (c *Controller) load(ctx context.Context, s *state) error {
 	if s.rendered != nil {
 		return nil
 	}
-	rendered, err := c.render(ctx, s, s.record.running())
+	rendered, err := c.render(ctx, s, new(s.record.running()))
 	if err == nil && len(s.fetched) > 0 {
 		err = c.cluster.Save(ctx, s.name, s.record, s.fetched)
 	}
@@ -147,19 +150,39 @@ func (c *Controller) run(ctx context.Context, s *state) (*apply.Outcome, error) 
 	if err := c.load(ctx, s); err != nil {
 		return nil, err
 	}
-	set := s.set()
+	outcome := c.beforeObjects(ctx, s)
+	if outcome == nil {
+		outcome = c.afterObjects(ctx, s, c.apply(ctx, s, objectsOf(s.name), s.set()))
+	}
+	if outcome.Err != nil {
+		return outcome, outcome.Err
+	}
+	return outcome, nil
+}
+
+func (c *Controller) apply(ctx context.Context, s *state, owner apply.Owner, set apply.Set) apply.Outcome {
 	if left := time.Until(s.record.HoldDriftUntil); left > 0 {
 		set.HoldDrift = true
 		c.queue.QueueAfter(s.name, left)
 	}
-	outcome := c.cluster.Apply(ctx, objectsOf(s.name), set)
+	outcome := c.cluster.Apply(ctx, owner, set)
 	if outcome.RecheckAfter > 0 {
 		c.queue.QueueAfter(s.name, outcome.RecheckAfter)
 	}
-	if outcome.Err != nil {
-		return &outcome, outcome.Err
+	if !set.OfChart {
+		return outcome
 	}
-	return &outcome, nil
+	// The applier knows only of the Secrets in the set, and a chart can put a secret value anywhere.
+	secrets := s.rendered.Secrets()
+	if outcome.Err != nil {
+		outcome.Err.Message = render.Redact(outcome.Err.Message, secrets)
+	}
+	for i, result := range outcome.Results {
+		if result.Health.Message != "" {
+			outcome.Results[i].Health.Message = render.Redact(result.Health.Message, secrets)
+		}
+	}
+	return outcome
 }
 
 // set is what the running release wants, once that is rendered.
@@ -177,6 +200,7 @@ func setOf(rendered *render.Result) apply.Set {
 		ManifestConfigs:  rendered.ManifestConfigs,
 		DeleteOption:     rendered.DeleteOption,
 		Executor:         rendered.Executor,
+		OfChart:          rendered.OfChart,
 	}
 }
 

@@ -14,23 +14,30 @@ import (
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
-	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
 	"github.com/wheelwright-ocm/wheelwright/pkg/health"
+	"github.com/wheelwright-ocm/wheelwright/pkg/helm"
 	"github.com/wheelwright-ocm/wheelwright/pkg/work"
 )
 
-const (
-	// hookRetry is how often hooks that have failed are run again, at most.
-	hookRetry  = 30 * time.Second
-	hookFailed = "a pre-delete hook failed and will be retried (to go on without it, annotate the ManagedClusterAddOn with " +
-		v1alpha1.SkipHooksAnnotation + "=true): "
-	hookAwaited = "waiting for a pre-delete hook: "
-)
+// hookRetry is how often hooks that have failed are run again, at most.
+const hookRetry = 30 * time.Second
+
+var removalEvents = []helm.Event{helm.Delete.Pre(), helm.Delete.Post()}
+
+func hookAwaited(event helm.Event) string { return fmt.Sprintf("waiting for a %s hook: ", event) }
+
+// failedAt returns the event whose hooks a message says have failed, if it does.
+func failedAt(message string) helm.Event {
+	if i := slices.IndexFunc(removalEvents, func(e helm.Event) bool { return strings.HasPrefix(message, work.RemovalHookFailed(e)) }); i >= 0 {
+		return removalEvents[i]
+	}
+	return ""
+}
 
 // remove carries out the word on an addon that is being deleted, and reports how far it has got.
 func (c *templateController) remove(ctx context.Context, s *state, addon *install) error {
 	waitsFor, err := c.dismantle(ctx, s, addon)
-	if waitsFor == "" && err != nil || waitsFor != "" && !strings.HasPrefix(waitsFor, hookFailed) && !c.overdue(s, patience) {
+	if waitsFor == "" && err != nil || waitsFor != "" && failedAt(waitsFor) == "" && !c.overdue(s, patience) {
 		return err
 	}
 	_, writeErr := c.installs.writeStatus(ctx, addon, func(next *status) {
@@ -38,7 +45,7 @@ func (c *templateController) remove(ctx context.Context, s *state, addon *instal
 		switch {
 		case waitsFor == "":
 			admission.WriteRemoved(next, time.Now())
-		case last != nil && strings.HasPrefix(last.Message, hookFailed) && strings.HasPrefix(waitsFor, hookAwaited):
+		case last != nil && strings.HasPrefix(waitsFor, hookAwaited(failedAt(last.Message))):
 			// A failure stands until the hooks succeed, or each retry would cost two writes.
 		case last == nil || !work.Alike(last.Message, waitsFor):
 			admission.WriteRemoving(next, waitsFor, time.Now())
@@ -63,43 +70,84 @@ func (c *templateController) dismantle(ctx context.Context, s *state, addon *ins
 
 	// The hooks' work is deleted last, so while any of the others stands, it tells whether the hooks have run.
 	installed := slices.ContainsFunc(deploy, func(w *workv1.ManifestWork) bool { return w.DeletionTimestamp == nil })
+	skip := addon.Annotations[v1alpha1.SkipHooksAnnotation] == "true"
 	if installed && len(s.Snapshots) > 0 {
-		skip := addon.Annotations[v1alpha1.SkipHooksAnnotation] == "true"
 		if !skip {
-			if waitsFor, err := c.runHooks(ctx, s, addon, hooks); waitsFor != "" || err != nil {
+			if waitsFor, err := c.runHooks(ctx, s, addon, helm.Delete.Pre()); waitsFor != "" || err != nil {
 				return waitsFor, err
 			}
 		}
 		// Without a plan, what stays is what the works' own rules and the objects' kinds say.
-		if err := c.plan(ctx, s, addon, &s.deploy); errors.Is(err, catalog.ErrUnavailable) && !skip {
+		if err := c.plan(ctx, s, addon, &s.deploy); isTransient(err) && !skip {
 			return "", err
 		}
+	}
+	if !skip && c.hasHooksAfterRemoval(ctx, s, addon) {
+		if len(deploy) > 0 {
+			return c.works.retire(ctx, deploy, s.deploy.plan.Spares)
+		}
+		if waitsFor, err := c.runHooks(ctx, s, addon, helm.Delete.Post()); waitsFor != "" || err != nil {
+			return waitsFor, err
+		}
+		s.chart.deleted = true
 	}
 	return c.works.retire(ctx, all, s.deploy.plan.Spares)
 }
 
-// runHooks returns what the pre-delete hooks wait for.
-func (c *templateController) runHooks(ctx context.Context, s *state, addon *install, live []*workv1.ManifestWork) (waitsFor string, err error) {
-	if err = c.plan(ctx, s, addon, &s.hooks); err == nil {
-		err = c.converge(ctx, s, addon, &s.hooks, live)
-	}
-	if _, refused := errors.AsType[refusalError](err); refused || errors.Is(err, catalog.ErrUnavailable) {
-		return hookFailed + err.Error(), s.hooks.unlessFinal(err)
-	} else if err != nil {
+// hasHooksAfterRemoval says that a chart's post-delete hooks are due. No work outlasts them to say that they have run.
+func (c *templateController) hasHooksAfterRemoval(ctx context.Context, s *state, addon *install) bool {
+	return len(s.Snapshots) > 0 && !meta.IsStatusConditionTrue(addon.Status.Conditions, admission.ConditionRemoved) &&
+		c.plan(ctx, s, addon, &s.deploy) == nil && s.chart != nil && s.chart.stages[helm.Delete.Post()] > 0 && !s.chart.deleted
+}
+
+// runHooks returns what the hooks of a removal wait for.
+func (c *templateController) runHooks(ctx context.Context, s *state, addon *install, event helm.Event) (waitsFor string, err error) {
+	finding, err := c.judgeHooks(ctx, s, addon, event)
+	if _, refused := errors.AsType[refusalError](err); refused || isTransient(err) {
+		return work.RemovalHookFailed(event) + err.Error(), s.hooks.unlessFinal(err)
+	} else if finding == nil || err != nil {
 		return "", err
 	}
+	if finding.Waits() {
+		return hookAwaited(event) + finding.Health.Message, nil
+	}
+	if _, live := c.works.ofTemplate(addon); len(live) > 0 {
+		if left := hookRetry - time.Since(live[0].CreationTimestamp.Time); left > 0 {
+			c.queue.QueueAfter(s.key, left)
+		} else {
+			err = c.works.deleteAll(ctx, live)
+		}
+	}
+	return work.RemovalHookFailed(event) + cmp.Or(finding.ApplyError, finding.Health.Message), err
+}
 
-	finding := s.hooks.plan.Judge(live, 0)
-	switch {
-	case finding.Waits():
-		return hookAwaited + finding.Health.Message, nil
-	case finding.ApplyError == "" && finding.Health.State == health.Ready:
-		return "", nil
+// judgeHooks runs a template's hooks or a chart's. It returns nil once they have succeeded.
+func (c *templateController) judgeHooks(ctx context.Context, s *state, addon *install, event helm.Event) (*work.Finding, error) {
+	// The first render shows which it is.
+	if s.chart == nil {
+		if err := c.plan(ctx, s, addon, &s.hooks); err != nil {
+			return nil, err
+		}
 	}
-	if left := hookRetry - time.Since(live[0].CreationTimestamp.Time); left > 0 {
-		c.queue.QueueAfter(s.key, left)
-	} else {
-		err = c.works.delete(ctx, live[0])
+	if s.chart != nil {
+		return c.runEvent(ctx, s, addon, event)
 	}
-	return hookFailed + cmp.Or(finding.ApplyError, finding.Health.Message), err
+	return c.runPlan(ctx, s, addon)
+}
+
+// runPlan brings the works of hooks in line with their plan. It returns how they fare, or nil if they have succeeded.
+func (c *templateController) runPlan(ctx context.Context, s *state, addon *install) (*work.Finding, error) {
+	_, live := c.works.ofTemplate(addon)
+	err := c.plan(ctx, s, addon, &s.hooks)
+	if err == nil {
+		err = c.converge(ctx, s, addon, &s.hooks, live)
+	}
+	if err != nil {
+		return nil, err
+	}
+	_, live = c.works.ofTemplate(addon)
+	if finding := s.hooks.plan.Judge(live, 0); finding.ApplyError != "" || finding.Health.State != health.Ready {
+		return &finding, nil
+	}
+	return nil, nil
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/catalog"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
 	"github.com/wheelwright-ocm/wheelwright/pkg/health"
+	"github.com/wheelwright-ocm/wheelwright/pkg/helm"
 	"github.com/wheelwright-ocm/wheelwright/pkg/render"
 	"github.com/wheelwright-ocm/wheelwright/pkg/rollout"
 	"github.com/wheelwright-ocm/wheelwright/pkg/work"
@@ -49,6 +50,8 @@ type state struct {
 	uid types.UID
 	admission.Admission
 	deploy, hooks memo
+	// chart is nil for a template, and before the first render.
+	chart *chartRun
 
 	// applying says that the klusterlet was last seen behind the works, and appliedAt is when it was seen to catch up.
 	applying  bool
@@ -112,7 +115,7 @@ func (c *templateController) sync(ctx context.Context, key string) error {
 	}
 	if refusal, refused := errors.AsType[refusalError](err); refused {
 		finding.ApplyError = refusal.Error()
-	} else if errors.Is(err, catalog.ErrUnavailable) {
+	} else if isTransient(err) {
 		finding.Health = health.Verdict{State: health.Progressing, Message: err.Error()}
 	} else if err != nil {
 		return err
@@ -173,6 +176,11 @@ func (c *templateController) deliver(ctx context.Context, s *state, addon *insta
 	if adopted {
 		return s.deploy.plan.JudgeAdopted(live), nil
 	}
+	if finding, err := c.beforeWorks(ctx, s, addon); err != nil {
+		return work.Finding{}, err
+	} else if finding != nil {
+		return *finding, nil
+	}
 	if err := c.converge(ctx, s, addon, &s.deploy, live); err != nil {
 		return work.Finding{}, err
 	}
@@ -182,7 +190,7 @@ func (c *templateController) deliver(ctx context.Context, s *state, addon *insta
 	live, _ = c.works.ofTemplate(addon)
 	finding := s.deploy.plan.Judge(live, time.Since(s.appliedAt))
 	s.applying = !finding.Applied
-	return finding, nil
+	return c.afterWorks(ctx, s, addon, finding)
 }
 
 // converge takes the steps that a plan calls for.
@@ -230,16 +238,19 @@ func (c *templateController) plan(ctx context.Context, s *state, addon *install,
 	if m.plan != nil || m.refusal != nil {
 		return m.refusal
 	}
-	release, err := c.catalog.Release(ctx, s.Snapshots)
-	if errors.Is(err, catalog.ErrUnavailable) {
+	result, err := c.render(ctx, s, addon)
+	if isTransient(err) {
 		return err
-	}
-	var result *render.Result
-	if err == nil {
-		result, err = release.Render(addon.Name, addon.Namespace)
 	}
 	if err == nil {
 		m.plan, err = m.build(addon, s.Admission, result)
+	}
+	switch {
+	case err != nil || s.chart == nil:
+	case m == &s.hooks:
+		err = m.plan.Note(work.Note{Memory: helm.Memory{Generated: s.chart.note.Generated}})
+	default:
+		err = m.plan.Note(s.chart.note)
 	}
 	if err != nil {
 		m.plan, m.refusal = nil, refusalError{err}

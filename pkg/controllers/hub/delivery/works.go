@@ -67,7 +67,7 @@ func (ws works) of(addon *install) []*workv1.ManifestWork {
 	return found
 }
 
-// ofTemplate returns the works that run a template addon, and the one that runs its hooks.
+// ofTemplate returns the works that run a template addon, and those that run its hooks.
 func (ws works) ofTemplate(addon *install) (deploy, hooks []*workv1.ManifestWork) {
 	return work.Sort(addon.Name, slices.DeleteFunc(ws.of(addon), func(w *workv1.ManifestWork) bool { return w.Namespace != addon.Namespace }))
 }
@@ -119,6 +119,15 @@ func (ws works) delete(ctx context.Context, w *workv1.ManifestWork) error {
 	}
 	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &w.UID, ResourceVersion: &w.ResourceVersion}}
 	return ignoreNotFound(ws.client.ManifestWorks(w.Namespace).Delete(ctx, w.Name, options))
+}
+
+func (ws works) deleteAll(ctx context.Context, live []*workv1.ManifestWork) error {
+	for _, w := range live {
+		if err := ws.delete(ctx, w); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // retire deletes works, but none before the klusterlet has let go of the objects to keep in all of them. It says what it
