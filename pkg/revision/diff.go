@@ -126,7 +126,7 @@ type Manifests map[Ref]*unstructured.Unstructured
 func ManifestsOf(result *render.Result) Manifests {
 	manifests := Manifests{}
 	if result != nil {
-		for _, object := range slices.Concat(result.Objects, result.PreDelete) {
+		for _, object := range result.All() {
 			manifests[RefOf(object)] = object
 		}
 	}

@@ -3,6 +3,7 @@ package trial
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +11,7 @@ import (
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/helm"
 	"github.com/wheelwright-ocm/wheelwright/pkg/render"
 	"github.com/wheelwright-ocm/wheelwright/pkg/rollout"
 )
@@ -113,9 +115,9 @@ func (r *Catalog) Fit(release *v1alpha1.Release, cluster *clusterv1.ManagedClust
 
 func (r *Catalog) parse(release *v1alpha1.Release) *trial {
 	return r.memoized(trialKey{release: release.ID}, func(t *trial) {
-		if t.release, t.err = r.Release(release.Snapshots()); errors.Is(t.err, ErrUnavailable) {
-			r.Unavailable = t.err
-		}
+		var err error
+		t.release, err = r.Release(release.Snapshots())
+		r.fail(t, err)
 	})
 }
 
@@ -125,8 +127,25 @@ func (r *Catalog) render(t *trial) {
 	}
 	t.rendered = true
 	result, err := t.release.Render(r.name, anyCluster)
-	if t.err = err; err == nil {
+	switch {
+	case err == nil:
 		t.fit.Namespace, t.fit.Registers = result.Namespace, len(result.Registration) > 0
+	case render.NeedsCluster(err):
+		// Only the cluster can tell, and the canary is there for that.
+		request, err := t.release.ChartRequest(r.name, anyCluster)
+		t.fit.Namespace, t.err = request.Namespace, err
+	default:
+		r.fail(t, err)
+	}
+}
+
+// fail notes why a trial failed, and whether it is worth another try.
+func (r *Catalog) fail(t *trial, err error) {
+	if errors.Is(err, helm.ErrInterrupted) {
+		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	if t.err = err; errors.Is(err, ErrUnavailable) {
+		r.Unavailable = err
 	}
 }
 

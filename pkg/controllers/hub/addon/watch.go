@@ -101,7 +101,7 @@ func (r *reconciler) withNeighbors(names ...string) []string {
 func clusterChanged(before, after *clusterv1.ManagedCluster) bool {
 	return before.Generation != after.Generation || rollout.Online(before) != rollout.Online(after) ||
 		!maps.Equal(before.Labels, after.Labels) || !maps.Equal(before.Annotations, after.Annotations) ||
-		!slices.Equal(before.Status.ClusterClaims, after.Status.ClusterClaims)
+		!slices.Equal(before.Status.ClusterClaims, after.Status.ClusterClaims) || before.Status.Version != after.Status.Version
 }
 
 func configKeys(configs []addonv1alpha1.AddOnConfig) (keys []string) {
