@@ -11,7 +11,7 @@ import (
 const maxMessage = 800
 
 // vocabulary is what Helm, text/template, the YAML parser and this package say of a render that failed.
-const vocabulary = `a address after alias aliasing allowed an anchor and apiVersion args argument array at bad be block bool bounds but call calling
+const vocabulary = `a action address after alias aliasing allowed an anchor and apiVersion args argument array at bad be block bool bounds but call calling
 can can't cannot character chart collection command compare comparison constraint contains context converting could decode decoding defined definition
 depth did directive document dry duplicate during end EOF error escape evaluate evaluating exceeded excessive execute executing execution expected
 field find float64 for found function give Go got gotpl has hexdecimal illegal in incompatible index indicator input int int64 integer interface into

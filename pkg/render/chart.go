@@ -75,7 +75,7 @@ func (r *Release) Complete(addon, cluster string, output *helm.Output) (*Result,
 		return nil, err
 	}
 	namespace := p.namespaces.fallback
-	result := &Result{Namespace: namespace, DefaultNamespace: namespace, OfChart: true, CRDs: output.CRDs, secretValues: r.chart.secretValues()}
+	result := &Result{Namespace: namespace, DefaultNamespace: namespace, OfChart: true, CRDs: output.CRDs, SecretValues: r.chart.secretValues()}
 	if err := p.complete(output, result); err != nil {
 		return nil, errors.New(result.Redact(err.Error()))
 	}

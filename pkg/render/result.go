@@ -32,8 +32,8 @@ type Result struct {
 	// CRDs are those of the Objects that come from crds/.
 	CRDs  []*unstructured.Unstructured
 	Hooks []helm.Hook
-	// secretValues is a Secret, never applied, of the values that come from Secrets.
-	secretValues *unstructured.Unstructured
+	// SecretValues is a Secret, never applied, of the values that come from Secrets.
+	SecretValues *unstructured.Unstructured
 }
 
 // All returns the objects and the hooks.
@@ -48,8 +48,8 @@ func (r *Result) All() []*unstructured.Unstructured {
 // Secrets are what messages about the result are to be cleared of, by the function Redact.
 func (r *Result) Secrets() []*unstructured.Unstructured {
 	secrets := slices.DeleteFunc(r.All(), func(obj *unstructured.Unstructured) bool { return obj.GroupVersionKind().GroupKind() != secretKind })
-	if r.secretValues != nil {
-		secrets = append(secrets, r.secretValues)
+	if r.SecretValues != nil {
+		secrets = append(secrets, r.SecretValues)
 	}
 	return secrets
 }
