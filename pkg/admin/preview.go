@@ -92,10 +92,17 @@ func (d *draft) validate(f *fleet, addon string, order *v1alpha1.RollbackOrder, 
 
 func (d *draft) impact(f *fleet, addon string, forecast rollout.Forecast, shown revision.State) (adminv1alpha1.Impact, error) {
 	var from, to string
-	moves, restarts, namespaces := sets.New[[2]string](), sets.New[string](), sets.New[string]()
+	var tried bool
+	moves, restarts, notes := sets.New[[2]string](), sets.New[string](), sets.New[string]()
 	for _, o := range forecast.Clusters {
 		if o.Effect == rollout.Installed && moves.Len() == 0 {
 			to = shown.VersionName(addon, o.Release)
+		}
+		if o.Effect == rollout.Installed && !tried && o.Release.Chart().Archive != "" {
+			tried = true
+			if _, _, err := f.renderMove(addon, o); render.NeedsCluster(err) {
+				notes.Insert(unrendered(addon, err))
+			}
 		}
 		if o.Effect != rollout.Changed || len(o.Snapshots) == 0 {
 			continue
@@ -108,17 +115,24 @@ func (d *draft) impact(f *fleet, addon string, forecast rollout.Forecast, shown 
 			from, to = f.runningVersion(addon, o.Install), shown.VersionName(addon, o.Release)
 		}
 		before, after, err := f.renderMove(addon, o)
-		if err != nil {
+		if render.NeedsCluster(err) {
+			notes.Insert(unrendered(addon, err))
+			continue
+		} else if err != nil {
 			return adminv1alpha1.Impact{}, err
 		}
 		restarts.Insert(revision.ManifestsOf(before).Restarts(revision.ManifestsOf(after))...)
 		if before != nil && before.Namespace != after.Namespace {
-			namespaces.Insert(fmt.Sprintf("%s moves from namespace %s to %s: its objects are made anew there, and the old ones deleted", addon, before.Namespace, after.Namespace))
+			notes.Insert(fmt.Sprintf("%s moves from namespace %s to %s: its objects are made anew there, and the old ones deleted", addon, before.Namespace, after.Namespace))
 		}
 	}
 	impact, warnings := revision.Impact(addon, from, to, forecast)
-	impact.Restarts, d.warnings = sets.List(restarts), slices.Concat(d.warnings, warnings, sets.List(namespaces))
+	impact.Restarts, d.warnings = sets.List(restarts), slices.Concat(d.warnings, warnings, sets.List(notes))
 	return impact, nil
+}
+
+func unrendered(addon string, err error) string {
+	return fmt.Sprintf("%s does not render without a real cluster, so only the first to take it will tell: %v", addon, err)
 }
 
 // runningVersion names what a cluster has, unless its template has been edited since.
@@ -177,7 +191,10 @@ func (d *draft) clusterDiff(f *fleet, addon string, forecast rollout.Forecast, e
 		}
 	}
 	before, after, err := f.renderMove(addon, o)
-	if err != nil {
+	if render.NeedsCluster(err) {
+		// The impact has the warning.
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	// What the cluster has now may be older than any object, and may have its own variables.

@@ -65,7 +65,7 @@ func layerLeaves(s v1alpha1.Snapshot, visit func(key string, leaf any, secret bo
 // plainValues are the chart values that are known to go into no Secret. A template may encode or hash a value on its way
 // there, so where a chart makes a Secret, a value is plain only if it is seen as it is elsewhere.
 func plainValues(renderings []Rendering) sets.Set[string] {
-	plain, secret := sets.New[string](), sets.New[string]()
+	seen, secret, presumed, doubted := sets.New[string](), sets.New[string](), sets.New[string](), sets.New[string]()
 	for _, r := range renderings {
 		secrets, others := r.Manifests.texts()
 		for _, s := range r.Snapshots {
@@ -73,17 +73,19 @@ func plainValues(renderings []Rendering) sets.Set[string] {
 				_, isSwitch := leaf.(bool)
 				switch text := fmt.Sprint(leaf); {
 				case fromSecret:
-				case secrets != nil && secrets.has(text):
+				case secrets != nil && secrets.has(text), !isSwitch && sensitiveName.MatchString(key):
 					secret.Insert(text)
-				case isSwitch || !sensitiveName.MatchString(key) && (secrets == nil || others.has(text)):
-					plain.Insert(text)
+				case secrets == nil:
+					presumed.Insert(text)
+				case isSwitch || others.has(text):
+					seen.Insert(text)
 				default:
-					secret.Insert(text)
+					doubted.Insert(text)
 				}
 			})
 		}
 	}
-	return plain.Difference(secret)
+	return presumed.Difference(doubted).Union(seen).Difference(secret)
 }
 
 // corpus finds a value in time that does not grow with the text.

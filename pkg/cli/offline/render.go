@@ -33,7 +33,7 @@ type Query struct {
 
 // Result is what the cluster would be given.
 type Result struct {
-	// Objects are addon by addon, in the order of applying. An addon's pre-delete hooks come last.
+	// Objects are addon by addon, in the order of applying. An addon's hooks come last.
 	Objects []*unstructured.Unstructured
 	// Notes say what was assumed or left out.
 	Notes []string
@@ -184,7 +184,7 @@ func (p *pass) render(addon string, configs []addonv1alpha1.AddOnConfig, danglin
 	if err != nil {
 		return fmt.Errorf("addon %s, from %s: %w", addon, cmp.Or(strings.Join(sources, " and "), "no config"), err)
 	}
-	p.Objects = append(append(p.Objects, result.Objects...), result.PreDelete...)
+	p.Objects = append(p.Objects, result.All()...)
 	return nil
 }
 
