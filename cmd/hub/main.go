@@ -48,6 +48,8 @@ func main() {
 	flags.StringVar(&options.AdvertiseURL, "advertise-url", "", "`https://HOST:PORT` at which the API server reaches --listen; in a cluster, port 443 of the Service wheelwright-system/wheelwright-hub")
 	flags.DurationVar(&options.SnapshotGrace, "snapshot-grace", 10*time.Minute, "how long to keep a snapshot that no cluster or rollout needs")
 	flags.Var(&options.Charts.Allowed, "allow-chart-url", "a regular expression that all of an AddOnChart's url must match; may be repeated; without it, any url is allowed")
+	flags.Var(&options.AllowedRepos, "allow-repo-url", "a regular expression that all of an AddOnRepo's repo must match; may be repeated; without it, any repo is allowed")
+	flags.StringVar(&options.GitWebhookListen, "git-webhook-listen", "", "`HOST:PORT` for the webhooks of Git hosts, over HTTP; without it none are taken")
 	flags.BoolVar(&printRBAC, "print-rbac", false, "print the service account and rights that this version needs, for kubectl apply, and exit")
 	os.Exit(cli.Run(command))
 }

@@ -24,8 +24,6 @@ type Commit struct {
 	// Prune deletes, last, what the repository published before and no longer holds, but for Namespaces. With no Objects
 	// that is all of it: the caller decides whether an empty commit may do that.
 	Prune bool
-	// Restore only creates those of the Objects that do not exist.
-	Restore bool
 	// PackChart returns, as helm.Pack makes it, the chart in a directory that an AddOnChart names as its spec.source.path.
 	// The path is the user's text. An error is shown to them. With a nil PackChart, such an AddOnChart is refused.
 	PackChart func(path string) ([]byte, error)
@@ -119,9 +117,7 @@ func (s *Service) publishCommit(ctx context.Context, actor user.Info, commit Com
 				}
 			}
 			for _, o := range objects {
-				if !commit.Restore || state[o.entry.Ref] == nil {
-					state.Put(o.entry, o.declared)
-				}
+				state.Put(o.entry, o.declared)
 			}
 		}
 		return nil

@@ -145,7 +145,6 @@ spec:
                 pattern: ^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$
                 type: string
             required:
-            - pollingInterval
             - repo
             type: object
             x-kubernetes-validations:
@@ -165,6 +164,7 @@ spec:
                   description: RepoAddOn is one addon of a commit.
                   properties:
                     desiredReadyClusters:
+                      default: 0
                       description: DesiredReadyClusters are to run it.
                       format: int32
                       type: integer
@@ -172,13 +172,10 @@ spec:
                       description: Name is the addon's.
                       type: string
                     readyClusters:
+                      default: 0
                       description: ReadyClusters run the commit.
                       format: int32
                       type: integer
-                    version:
-                      description: Version is a digest of the addon's objects as the
-                        commit left them.
-                      type: string
                   required:
                   - name
                   type: object
@@ -254,6 +251,7 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               desiredReadyClusters:
+                default: 0
                 description: DesiredReadyClusters are to run it.
                 format: int32
                 type: integer
@@ -281,6 +279,7 @@ spec:
                 format: int64
                 type: integer
               readyClusters:
+                default: 0
                 description: ReadyClusters run the commit.
                 format: int32
                 type: integer
@@ -303,7 +302,6 @@ spec:
             type: object
         required:
         - spec
-        - status
         type: object
     served: true
     storage: true

@@ -27,12 +27,14 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/membership"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/placement"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/repos"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/revisions"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/setup"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/takeover"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/webhook"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/workexpiry"
 	"github.com/wheelwright-ocm/wheelwright/pkg/source/chart"
+	"github.com/wheelwright-ocm/wheelwright/pkg/source/remote"
 )
 
 const leaderLease = "wheelwright-hub"
@@ -52,6 +54,10 @@ type Options struct {
 	SnapshotGrace time.Duration
 	// Charts fetches charts, from the URLs that it allows.
 	Charts *chart.Fetcher
+	// AllowedRepos are the URLs that an AddOnRepo may have.
+	AllowedRepos remote.Patterns
+	// GitWebhookListen is where to take the webhooks of Git hosts, if anywhere.
+	GitWebhookListen string
 }
 
 // controllers lists what a hub of this profile runs.
@@ -68,7 +74,11 @@ func controllers(api *hubapi.API, options Options) ([]*controller.Controller, er
 	if err != nil {
 		return nil, err
 	}
-	all := []*controller.Controller{addons, collector.New(api, configs, service, options.SnapshotGrace)}
+	gitRepos, err := repos.New(api, configs, service, options.AllowedRepos)
+	if err != nil {
+		return nil, err
+	}
+	all := []*controller.Controller{addons, gitRepos, collector.New(api, configs, service, options.SnapshotGrace)}
 	all = append(all, charts.New(api, configs, options.Charts))
 	all = append(all, revisions.New(api, configs, service)...)
 	all = append(all, addonregistration.New(api, configs, options.Profile))
@@ -106,6 +116,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 			return err
 		}
 		if err := serve(ctx, api, hook, address, options); err != nil {
+			return err
+		}
+		if err := repos.ServeWebhooks(ctx, api, options.GitWebhookListen); err != nil {
 			return err
 		}
 		run := func(ctx context.Context) error { return lead(ctx, api, hook, options, ready) }

@@ -34,6 +34,7 @@ type AddOnRepo struct {
 	// Spec says what to read, and as whom to publish it.
 	Spec AddOnRepoSpec `json:"spec"`
 	// Status says which commit is published, and how far it has got.
+	// +optional
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status AddOnRepoStatus `json:"status,omitzero"`
 }
@@ -84,6 +85,7 @@ type AddOnRepoSpec struct {
 	ServiceAccount string `json:"serviceAccount,omitempty"`
 
 	// PollingInterval is the time between two looks at the remote.
+	// +optional
 	// +kubebuilder:default="15s"
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s') && duration(self) <= duration('720h')",message="must be from 1s to 720h"
 	PollingInterval metav1.Duration `json:"pollingInterval,omitzero"`
@@ -149,17 +151,17 @@ type AddOnRepoStatus struct {
 type ClusterCounts struct {
 	// ReadyClusters run the commit.
 	// +optional
+	// +kubebuilder:default=0
 	ReadyClusters int32 `json:"readyClusters"`
 	// DesiredReadyClusters are to run it.
 	// +optional
+	// +kubebuilder:default=0
 	DesiredReadyClusters int32 `json:"desiredReadyClusters"`
 }
 
 // RepoAddOn is one addon of a commit.
 type RepoAddOn struct {
 	// Name is the addon's.
-	Name string `json:"name"`
-	// Version is a digest of the addon's objects as the commit left them.
-	Version       string `json:"version,omitempty"`
+	Name          string `json:"name"`
 	ClusterCounts `json:",inline"`
 }

@@ -17,6 +17,12 @@ type caches map[string]cache.SharedIndexInformer
 
 // New returns the three controllers.
 func New(api *hubapi.API, configs *catalog.Catalog, service *admin.Service) []*controller.Controller {
+	all := Caches(api, configs)
+	return []*controller.Controller{newWriter(api, configs, all, service), newObserver(api, all, service), newRetention(api)}
+}
+
+// Caches returns, in a new map, the informers that the rollouts decide from, by kind.
+func Caches(api *hubapi.API, configs *catalog.Catalog) map[string]cache.SharedIndexInformer {
 	all := caches{
 		revision.AddOnKind:     api.AddonInformers.Addon().V1alpha1().ClusterManagementAddOns().Informer(),
 		revision.PolicyKind:    api.Policies,
@@ -27,5 +33,5 @@ func New(api *hubapi.API, configs *catalog.Catalog, service *admin.Service) []*c
 			all[kind.Name] = configs.Configs[addonv1alpha1.ConfigGroupResource{Group: kind.Group, Resource: kind.Resource}]
 		}
 	}
-	return []*controller.Controller{newWriter(api, configs, all, service), newObserver(api, all, service), newRetention(api)}
+	return all
 }
