@@ -45,8 +45,10 @@ type bench struct {
 	names    metadata.Interface
 	fleet    *fleet.Fleet
 
-	hub    *sandbox.Program
-	others []*sandbox.Process
+	hub *sandbox.Program
+	// webhooks is where the hub takes those of Git hosts.
+	webhooks string
+	others   []*sandbox.Process
 	// otherAddresses are those that the other manager's commands were told to listen on.
 	otherAddresses []string
 	// manager is the processes of the contender that runs now.
@@ -237,7 +239,14 @@ func (b *bench) enter(ctx context.Context, contender string) (leave func(), err 
 
 func (b *bench) startHub(ctx context.Context) (err error) {
 	if b.hub == nil {
-		b.hub, err = b.api.RunHub(ctx, "hub", b.hubFlags()...)
+		if slices.Contains(b.phases, push) {
+			address, err := b.plane.ReserveAddress()
+			if err != nil {
+				return err
+			}
+			b.webhooks = address.String()
+		}
+		b.hub, err = b.api.RunHub(ctx, "hub", append(b.hubFlags(), "--git-webhook-listen="+b.webhooks)...)
 	} else {
 		err = b.hub.Start()
 	}

@@ -34,23 +34,25 @@ const (
 	overtake = "overtake"
 	restart  = "restart"
 	relabel  = "relabel"
+	push     = "push"
+	polling  = "polling"
 	removal  = "removal"
 )
 
 var (
 	allContenders = []string{direct, work, other}
-	allPhases     = []string{install, preview, upgrade, overtake, restart, relabel, removal}
+	allPhases     = []string{install, preview, upgrade, overtake, restart, relabel, push, polling, removal}
 	allCases      = []string{"small/all", "100k/all", "small/progressive", "100k/progressive"}
 )
 
 type options struct {
-	clusters, addons, secrets   int
-	contenders, phases, cases   []string
-	otherManager, otherAgent    []string
-	floor, agentMemory          bool
-	adminClusters, fsync        bool
-	readyAfter, deadline, stall time.Duration
-	profiles, json              string
+	clusters, addons, secrets, repos int
+	contenders, phases, cases        []string
+	otherManager, otherAgent         []string
+	floor, agentMemory               bool
+	adminClusters, fsync             bool
+	readyAfter, deadline, stall      time.Duration
+	profiles, json                   string
 }
 
 func main() {
@@ -75,6 +77,7 @@ func parse(args []string) (options, error) {
 	flags.StringSliceVar(&o.cases, "cases", allCases[:1], "addon size and strategy: any of "+strings.Join(allCases, ", "))
 	flags.StringSliceVar(&o.phases, "phases", []string{install, upgrade, removal}, "any of "+strings.Join(allPhases, ", ")+"; install always runs")
 	flags.StringArrayVar(&o.otherManager, "other-manager", nil, "a `command` of the other contender, once for each process; takes {kubeconfig}, {port}, {webhook-port} and {webhook-certs}")
+	flags.IntVar(&o.repos, "repos", 200, "how many Git repositories the phase polling has")
 	flags.BoolVar(&o.floor, "floor", false, "also measure two bare status writes for each cluster")
 	flags.DurationVar(&o.readyAfter, "ready-after", 0, "how long a workload takes to get ready")
 	flags.BoolVar(&o.adminClusters, "admin-clusters", false, "put the clusters in system:masters, which skips RBAC and fairness for them, to show what those cost")
@@ -102,8 +105,8 @@ func parse(args []string) (options, error) {
 	switch {
 	case flags.NArg() > 0:
 		return o, fmt.Errorf("unexpected argument %q", flags.Arg(0))
-	case o.clusters < 1 || o.addons < 1:
-		return o, errors.New("--clusters and --addons must be at least 1")
+	case o.clusters < 1 || o.addons < 1 || o.repos < 1:
+		return o, errors.New("--clusters, --addons and --repos must be at least 1")
 	case slices.Contains(o.contenders, other) && !hasOther:
 		return o, errors.New("the contender other needs --other-manager, or with --agent-memory --other-agent")
 	case slices.ContainsFunc(slices.Concat(o.otherManager, o.otherAgent), func(c string) bool { return strings.TrimSpace(c) == "" }):
