@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	adminv1alpha1 "github.com/wheelwright-ocm/wheelwright/pkg/apis/admin/v1alpha1"
@@ -122,7 +123,7 @@ func (d *draft) impact(f *fleet, addon string, forecast rollout.Forecast, shown 
 			return adminv1alpha1.Impact{}, err
 		}
 		restarts.Insert(revision.ManifestsOf(before).Restarts(revision.ManifestsOf(after))...)
-		if before != nil && before.Namespace != after.Namespace {
+		if before != nil && before.Namespace != after.Namespace && holds(before, before.Namespace) && holds(after, after.Namespace) {
 			notes.Insert(fmt.Sprintf("%s moves from namespace %s to %s: its objects are made anew there, and the old ones deleted", addon, before.Namespace, after.Namespace))
 		}
 	}
@@ -133,6 +134,11 @@ func (d *draft) impact(f *fleet, addon string, forecast rollout.Forecast, shown 
 
 func unrendered(addon string, err error) string {
 	return fmt.Sprintf("%s does not render without a real cluster, so only the first to take it will tell: %v", addon, err)
+}
+
+// holds says that a render has objects in the namespace.
+func holds(result *render.Result, namespace string) bool {
+	return slices.ContainsFunc(result.Objects, func(o *unstructured.Unstructured) bool { return o.GetNamespace() == namespace })
 }
 
 // runningVersion names what a cluster has, unless its template has been edited since.

@@ -134,7 +134,7 @@ func (p *pass) noteOn(l *lane, m *member) v1alpha1.ClusterNote {
 func (p *pass) phase(l *lane) (v1alpha1.Phase, *problem) {
 	progress := l.Progress
 	moving := progress.InFlight > 0 || slices.ContainsFunc(l.members, func(m *member) bool { return m.Admit })
-	again := fmt.Sprintf("Publish a fix, or run `addonctl retry %s`", p.Name)
+	again := fmt.Sprintf("Publish a fix, or run `addonctl rollback %[1]s` or `addonctl retry %[1]s`", p.Name)
 	switch {
 	case l.blocked != nil && l.blocked.reason == ReasonChartFetching:
 		return v1alpha1.PhaseWaiting, l.blocked

@@ -102,7 +102,7 @@ subjects: [{kind: ServiceAccount, namespace: default, name: direct-caller}]`)
 	same(t, "the code of a viewer's publication", adminv1alpha1.CodeForbidden, adminv1alpha1.CodeOf(err))
 }
 
-func TestTheAdminAPIIsRegisteredOnlyWhileAReplicaOfEitherProfileAnswers(t *testing.T) {
+func TestAnyReplicaOfEitherProfileServesTheAdminAPI(t *testing.T) {
 	t.Parallel()
 	h, ctx := newBareHub(t, "served"), t.Context()
 	isWithdrawn := func() {
@@ -146,10 +146,11 @@ func TestTheAdminAPIIsRegisteredOnlyWhileAReplicaOfEitherProfileAnswers(t *testi
 	must(t, h.Kube.CoreV1().Secrets(v1alpha1.SystemNamespace).Delete(ctx, "wheelwright-webhook-ca", metav1.DeleteOptions{}))
 	eventually(t, "another caBundle", func() error { return holds(bundle() != before, nil) })
 
-	t.Log("the standby registers when it takes over, and withdraws when it stops")
+	t.Log("the standby goes on serving when it takes over")
 	must(t, leader.Stop())
 	second := d.publish(d.templateOf("NAME", "v2"))
 	must(t, standby.Stop())
+	succeeds(t, kubectl(t, h, "delete", "apiservice", "v1alpha1.admin.wheelwright.dev"))
 	isWithdrawn()
 	_, err = d.api.History(ctx, "", 0, "")
 	d.refuses(adminv1alpha1.CodeUnavailable, answer{err: err}, "--advertise-url")

@@ -60,8 +60,7 @@ func countWrites(t *testing.T, suffix string, members []*sandbox.Member) {
 	isOurs := func(w sandbox.Write) bool {
 		// The snapshots of the release before are collected some time after it.
 		collected := w.Verb == "delete" && w.Namespace == v1alpha1.SnapshotNamespace
-		// A hub withdraws its APIService when it stops, and registers it when it starts.
-		return w.Time.After(settled) && w.Resource != "leases" && w.Resource != "apiservices" && !w.DryRun && !collected &&
+		return w.Time.After(settled) && w.Resource != "leases" && !w.DryRun && !collected &&
 			(w.User == sandbox.HubUser || w.User == sandbox.AgentUser || strings.HasPrefix(w.User, "system:open-cluster-management:"))
 	}
 	same(t, "writes to the hub once settled", nil, nilIfEmpty(writes(t, hub, isOurs)))

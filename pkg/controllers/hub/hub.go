@@ -138,14 +138,20 @@ func lead(ctx context.Context, api *hubapi.API, hook *webhook.Webhook, options O
 	if options.Profile == setup.Standalone {
 		return act(ctx, api, hook, options, ready, hook.Trust())
 	}
-	return takeover.Run(ctx, api, ready, func(ctx context.Context) error {
+	return takeover.Run(ctx, api, ready, func(term context.Context) error {
+		defer func() {
+			if ctx.Err() == nil {
+				// OCM has the addons back, and this hub may well be uninstalled next.
+				adminapi.Withdraw(ctx, api)
+			}
+		}()
 		// Caches that have stopped cannot start again.
 		fresh, err := hubapi.New(api.Config)
 		if err != nil {
 			return err
 		}
 		fresh.Keys = api.Keys
-		return act(ctx, fresh, hook, options, ready)
+		return act(term, fresh, hook, options, ready)
 	})
 }
 

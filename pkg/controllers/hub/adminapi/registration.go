@@ -29,8 +29,7 @@ import (
 )
 
 const (
-	hubRole         = "wheelwright:hub:admin-api"
-	withdrawTimeout = 5 * time.Second
+	hubRole = "wheelwright:hub:admin-api"
 	// priority is below that of every CRD, so that our short plurals shadow nobody's in kubectl.
 	priority = 100
 )
@@ -67,7 +66,7 @@ type serviceReference struct {
 }
 
 // registration keeps the APIService. One that does not answer fails discovery, and with that the deletion of every
-// namespace in the cluster, so it exists only while a hub acts and the API server reaches it.
+// namespace in the cluster, so it goes when the API server does not reach the hub.
 type registration struct {
 	api        *hubapi.API
 	hook       *webhook.Webhook
@@ -75,7 +74,8 @@ type registration struct {
 	patience   patience
 }
 
-// Register has the API server send the API's requests to the hub until the context ends, and then takes that back.
+// Register has the API server send the API's requests to the hub until the context ends. The APIService stays then,
+// so that a standby goes on serving, and a restart writes nothing.
 // For a hub that cannot be called back it only removes what an earlier one left.
 func Register(ctx context.Context, api *hubapi.API, hook *webhook.Webhook) {
 	r := &registration{api: api, hook: hook}
@@ -88,15 +88,17 @@ func Register(ctx context.Context, api *hubapi.API, hook *webhook.Webhook) {
 	r.controller.Queue(apiServiceName)
 	go informer.RunWithContext(ctx)
 	r.controller.Run(ctx)
+}
 
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawTimeout)
-	defer cancel()
+// Withdraw deletes the APIService, for a hub that is not to act for some time.
+func Withdraw(ctx context.Context, api *hubapi.API) {
+	r := &registration{api: api}
 	live, err := r.get(ctx)
 	if err == nil {
 		err = r.withdraw(ctx, live)
 	}
 	if err != nil {
-		klog.FromContext(ctx).Error(err, "The APIService is left, and no namespace can be deleted until a hub runs or it is deleted", "name", apiServiceName)
+		klog.FromContext(ctx).Error(err, "Deleting the APIService failed", "name", apiServiceName)
 	}
 }
 
