@@ -46,6 +46,8 @@ type Request struct {
 	APIs []string
 	// Revision is 1 for an installation.
 	Revision int
+	// Install, if it identifies one addon on one cluster, lets a Render without a lookup be cached for that one alone.
+	Install string
 }
 
 // Output is a rendered chart. The caller owns it.
@@ -90,8 +92,11 @@ func (c *Chart) Preview(ctx context.Context, request Request) (*Output, error) {
 // Render renders for one cluster, which has had the known values generated for it. The lookup may be nil.
 func (c *Chart) Render(ctx context.Context, request Request, known Generated, lookup Lookup) (*Output, error) {
 	render := func(known Generated) (*Output, error) {
-		output := &Output{}
-		answer, err := c.ask(ctx, job{Request: &request, Known: known, Lookups: lookup != nil}, lookup)
+		output, j := &Output{}, job{Request: &request, Known: known, Lookups: lookup != nil}
+		if lookup == nil && request.Install != "" && len(known) > 0 {
+			return output, c.askOnce(ctx, j, output)
+		}
+		answer, err := c.ask(ctx, j, lookup)
 		if err != nil {
 			return nil, err
 		}

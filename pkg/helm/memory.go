@@ -38,6 +38,12 @@ func (m Memory) HasNewerCRDs(c *Chart) bool {
 	return had.GreaterThan(offered) || i >= 0 && i < len(m.Archives)-1
 }
 
+// WithNewerCRDs is for a cluster whose past is not known: it keeps the CRDs that it has until a newer chart comes.
+func (m Memory) WithNewerCRDs() Memory {
+	m.Archives = append(slices.Clip(m.Archives), "unknown")
+	return m
+}
+
 // After returns the memory once a render has been added. What that did not use is kept while there is room, for a rollback.
 func (m Memory) After(c *Chart, output *Output) (Memory, error) {
 	if id := c.digest[:archiveIDSize]; len(output.CRDs) > 0 && !m.HasNewerCRDs(c) && !slices.Contains(m.Archives, id) {

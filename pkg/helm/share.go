@@ -64,7 +64,7 @@ func (c *Chart) awaitTurn(ctx context.Context) (leave func(), err error) {
 	return leave, nil
 }
 
-// askOnce is ask for a job whose answer is always the same.
+// askOnce is ask for a job whose answer may be given again.
 func (c *Chart) askOnce(ctx context.Context, j job, result any) error {
 	encoded, err := json.Marshal(j)
 	if err != nil {

@@ -20,7 +20,7 @@ import (
 const stageAnnotation = v1alpha1.GroupName + "/hooks"
 
 // Stage is how far a chart's hooks at one event have got. A klusterlet waits for nothing, so their works grow a stage
-// at a time, each up to the next Job or Pod, and are deleted at the end.
+// at a time, each up to the next Job or Pod. The last stage takes the hooks out again, and is what says that they have succeeded.
 type Stage struct {
 	Event helm.Event
 	Index int
@@ -55,7 +55,10 @@ func Stages(result *render.Result, event helm.Event) (stages [][]helm.Hook) {
 		}
 		stages, hooks = append(stages, hooks[:end]), hooks[end:]
 	}
-	return stages
+	if stages == nil {
+		return nil
+	}
+	return append(stages, nil)
 }
 
 // Plan plans the works of the stage. It takes over the result's hooks.
@@ -63,7 +66,11 @@ func (s Stage) Plan(addon *addonv1alpha1.ManagedClusterAddOn, a admission.Admiss
 	p := newPlan(addon, result)
 	p.hooks = true
 	var manifests []*unstructured.Unstructured
-	for _, hook := range slices.Concat(Stages(result, s.Event)[:s.Index+1]...) {
+	var hooks []helm.Hook
+	if stages := Stages(result, s.Event); s.Index < len(stages)-1 {
+		hooks = slices.Concat(stages[:s.Index+1]...)
+	}
+	for _, hook := range hooks {
 		// A Job that stayed would pass for the next one of its name.
 		if !hook.OnSuccess && !hook.Runs() {
 			render.Orphan(hook.Object)

@@ -35,16 +35,29 @@ type chartRun struct {
 var errValuesOnCluster = errors.New("the chart generates values, and the hub does not have those that the cluster runs with: " +
 	"go back to Wheelwright's agent, or retry or change the release to have new ones generated")
 
-// render renders the admitted release. Clusters share one render of a chart unless it generates values.
+// render renders the admitted release.
 func (c *templateController) render(ctx context.Context, s *state, addon *install) (*render.Result, error) {
 	release, err := c.catalog.Release(ctx, s.Snapshots)
 	if err != nil {
 		return nil, err
 	}
-	chart := release.Chart()
-	if chart == nil {
+	if release.Chart() == nil {
 		return release.Render(addon.Name, addon.Namespace)
 	}
+	// A removal would take a render that is put off for one that has failed.
+	if addon.DeletionTimestamp == nil {
+		leave := c.turns.take(c.queue, addon.Name, s.key)
+		if leave == nil {
+			return nil, errNotItsTurn
+		}
+		defer leave()
+	}
+	return c.renderChart(ctx, s, addon, release)
+}
+
+// renderChart shares one render among clusters, unless the chart generates values.
+func (c *templateController) renderChart(ctx context.Context, s *state, addon *install, release *render.Release) (*render.Result, error) {
+	chart := release.Chart()
 	request, err := release.ChartRequest(addon.Name, addon.Namespace)
 	if err != nil {
 		return nil, err
@@ -60,6 +73,7 @@ func (c *templateController) render(ctx context.Context, s *state, addon *instal
 	}
 	output, err := chart.Preview(ctx, request)
 	if err == nil && len(output.Generated) > 0 || render.NeedsCluster(err) {
+		request.Install = string(addon.UID)
 		output, err = chart.Render(ctx, request, last.Generated, nil)
 	}
 	if render.NeedsCluster(err) {
@@ -99,6 +113,7 @@ func newChartRun(addon *install, release string, last work.Note, chart *helm.Cha
 		if len(output.Generated) > 0 {
 			return nil, errValuesOnCluster
 		}
+		run.note.Memory, run.holdCRDs = memory.WithNewerCRDs(), true
 		return run, nil
 	case last.Release == "" || last.Pending == helm.Install:
 		operation = helm.Install
@@ -164,17 +179,22 @@ func (c *templateController) runEvent(ctx context.Context, s *state, addon *inst
 	_, live := c.works.ofTemplate(addon)
 	stages := s.chart.stages[event]
 	stage, ours := work.StageOf(addon.Name, s.Admission, event, stages, live)
-	if !ours && stages > 0 {
-		waiting := health.Verdict{State: health.Progressing, Message: "the klusterlet is removing the hooks before it"}
-		return &work.Finding{Report: admission.Report{Health: waiting}}, c.works.deleteAll(ctx, live)
+	removing := &work.Finding{Report: admission.Report{Health: health.Verdict{State: health.Progressing, Message: "the klusterlet is removing earlier hooks"}}}
+	if stages == 0 {
+		return nil, nil
+	} else if !ours {
+		return removing, c.works.deleteAll(ctx, live)
 	}
-	for ; ours && stage.Index < stages; stage.Index++ {
+	for ; stage.Index < stages; stage.Index++ {
 		if s.chart.stage != stage {
 			s.chart.stage, s.hooks = stage, memo{build: stage.Plan}
 		}
 		if finding, err := c.runPlan(ctx, s, addon); finding != nil || err != nil {
 			return finding, err
 		}
+	}
+	if _, live = c.works.ofTemplate(addon); len(live) > 1 {
+		return removing, nil
 	}
 	return nil, nil
 }

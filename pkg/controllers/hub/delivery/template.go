@@ -38,6 +38,7 @@ type templateController struct {
 	installs installs
 	works    works
 	claims   claims
+	turns    turns
 	queue    *controller.Controller
 
 	mu     sync.Mutex
@@ -74,6 +75,7 @@ func newTemplateController(api *hubapi.API, configs *catalog.Catalog, i installs
 	c := &templateController{
 		seal: api.Keys.Seal, catalog: configs, installs: i, works: w, states: map[string]*state{},
 		claims:   claims{plans: map[string]map[string]*work.Plan{}},
+		turns:    turns{lines: map[string]*line{}},
 		clusters: api.ClusterInformers.Cluster().V1().ManagedClusters().Informer(),
 	}
 	c.queue = controller.New("work-delivery", workers, c.sync)
@@ -109,6 +111,9 @@ func (c *templateController) sync(ctx context.Context, key string) error {
 		return c.remove(ctx, s, addon)
 	}
 	finding, err := c.deliver(ctx, s, addon)
+	if errors.Is(err, errNotItsTurn) {
+		return nil
+	}
 	if errors.Is(err, errClaimsUnknown) {
 		c.queue.QueueAfter(key, claimsPause)
 		return nil
@@ -239,7 +244,7 @@ func (c *templateController) plan(ctx context.Context, s *state, addon *install,
 		return m.refusal
 	}
 	result, err := c.render(ctx, s, addon)
-	if isTransient(err) {
+	if isTransient(err) || errors.Is(err, errNotItsTurn) {
 		return err
 	}
 	if err == nil {
