@@ -20,7 +20,8 @@ import (
 const stageAnnotation = v1alpha1.GroupName + "/hooks"
 
 // Stage is how far a chart's hooks at one event have got. A klusterlet waits for nothing, so their works grow a stage
-// at a time, each up to the next Job or Pod. The last stage takes the hooks out again, and is what says that they have succeeded.
+// at a time, a Job or a Pod, or all the hooks up to the next. The last stage takes the hooks out again, and is what says that
+// they have succeeded.
 type Stage struct {
 	Event helm.Event
 	Index int
@@ -49,10 +50,11 @@ func Stages(result *render.Result, event helm.Event) (stages [][]helm.Hook) {
 		}
 	}
 	for len(hooks) > 0 {
-		end := slices.IndexFunc(hooks, helm.Hook.Runs) + 1
-		if end == 0 {
+		end := slices.IndexFunc(hooks, helm.Hook.Runs)
+		if end < 0 {
 			end = len(hooks)
 		}
+		end = max(end, 1)
 		stages, hooks = append(stages, hooks[:end]), hooks[end:]
 	}
 	if stages == nil {
