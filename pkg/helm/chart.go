@@ -58,6 +58,8 @@ type Output struct {
 	Hooks   []Hook                       `json:"hooks,omitempty"`
 	// Generated is what the templates drew at random or from the clock.
 	Generated Generated `json:"generated,omitempty"`
+	// LookedUp says that the templates read the cluster.
+	LookedUp bool `json:"lookedUp,omitempty"`
 }
 
 // Lookup reads an object, or a list if the name is empty. It returns nil for what does not exist.

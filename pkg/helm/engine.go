@@ -119,6 +119,7 @@ func (r *rendering) run() (*Output, error) {
 	if err != nil {
 		return nil, r.fault(err)
 	}
+	output.LookedUp = r.lookups > 0
 	size := 0
 	for _, text := range files {
 		if size += len(text); size > maxOutput {

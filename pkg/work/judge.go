@@ -139,7 +139,7 @@ var (
 	// passing matches what a klusterlet says of a cluster that is busy or out of reach, or of objects whose turn has not come.
 	passing = regexp.MustCompile(`the object has been modified|being terminated|object is being deleted|connection refused|connection reset|` +
 		`[Tt]imeout|timed out|deadline exceeded|[Tt]oo many requests|unable to handle the request|failed calling webhook|etcdserver:|` +
-		`already exists|serviceaccount "[^"]*" not found|waits for|not yet possible`)
+		`already exists|serviceaccount "[^"]*" not found|waits for|not yet possible|is not established yet`)
 	missingNamespace = regexp.MustCompile(`namespaces "([^"]+)" not found`)
 	missingKind      = regexp.MustCompile(`doesn't have a resource type|could not find the requested resource|no matches for kind`)
 	// dumpedValue matches a whole struct that the server quotes back, which would crowd the cause out of a message.

@@ -139,10 +139,11 @@ func (c *Controller) renderAnew(ctx context.Context, s *state, parsed *render.Re
 	if err != nil {
 		return nil, nil, err
 	}
-	memory, err := c.chartMemory(ctx, s)
+	note, err := c.chartMemory(ctx, s)
 	if err != nil {
 		return nil, nil, err
 	}
+	memory := note.Memory
 	var former *helm.Record
 	if !run.exists() {
 		*run = nextRun(s.record, release.ID, request.Name, request.Namespace, len(c.worksOf(s.name)) > 0)
@@ -153,19 +154,23 @@ func (c *Controller) renderAnew(ctx context.Context, s *state, parsed *render.Re
 	if former != nil && memory.Chart == "" {
 		memory.Chart, memory.Version = former.Chart, former.Version
 	}
-	request.Revision = run.Revision
-	if request.KubeVersion, request.APIs, err = c.cluster.Capabilities(ctx); err != nil {
-		return nil, nil, fmt.Errorf("reading the cluster's APIs: %w", err)
+	// A release that works run is rendered as the hub rendered it, so that taking it over changes nothing.
+	var lookup helm.Lookup
+	if note.Release != release.ID {
+		request.Revision, lookup = run.Revision, c.cluster.Lookup
+		if request.KubeVersion, request.APIs, err = c.cluster.Capabilities(ctx); err != nil {
+			return nil, nil, fmt.Errorf("reading the cluster's APIs: %w", err)
+		}
 	}
-	output, err := chart.Render(ctx, request, memory.Generated, c.cluster.Lookup)
+	output, err := chart.Render(ctx, request, memory.Generated, lookup)
 	if fault, is := errors.AsType[*helm.Error](err); is && fault.OverLimit {
 		s.overLimit, s.overLimitFor = err, *release
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	if former != nil && run.Operation == "" && len(output.Generated) > 0 {
-		// No render gives again what Helm drew for a checksum or a timestamp, and pods would restart over it.
+	if former != nil && run.Operation == "" && (len(output.Generated) > 0 || output.LookedUp) {
+		// No render gives again what Helm drew or found for a checksum or a timestamp, and pods would restart over it.
 		output.Objects = make([]*unstructured.Unstructured, len(former.Objects))
 		for i, obj := range former.Objects {
 			output.Objects[i] = obj.DeepCopy()
@@ -176,16 +181,16 @@ func (c *Controller) renderAnew(ctx context.Context, s *state, parsed *render.Re
 	return rendered, former, err
 }
 
-// chartMemory is what the releases so far have handed on, under either delivery.
-func (c *Controller) chartMemory(ctx context.Context, s *state) (helm.Memory, error) {
+// chartMemory is what the releases so far have handed on, under either delivery. Only works name their release.
+func (c *Controller) chartMemory(ctx context.Context, s *state) (work.Note, error) {
 	if note, err := work.ReadNote(s.name, c.worksOf(s.name)); err != nil || note.Release != "" {
-		return note.Memory, err
+		return note, err
 	}
 	last, err := c.storedRender(ctx, s.name, s.record.Current)
 	if last == nil {
-		return helm.Memory{}, err
+		return work.Note{}, err
 	}
-	return last.Memory, err
+	return work.Note{Memory: last.Memory}, err
 }
 
 // planTakeover makes the run follow on from Helm's own release of that name, if there is one.
