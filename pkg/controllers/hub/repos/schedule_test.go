@@ -65,7 +65,7 @@ func TestAPromptIsFollowedUp(t *testing.T) {
 func TestAPromptFromBeforeARestartReportsNothing(t *testing.T) {
 	p := &poller{}
 	p.hear(start, promptValue(start.Add(-time.Minute), "A"))
-	if got := follow(p, unpolled, changesAt(0, "A", "B")); got != (history{1, "B", ""}) {
+	if got := follow(p, unpolled, func(time.Duration) string { return "B" }); got != (history{1, "B", ""}) {
 		t.Errorf("got %+v", got)
 	}
 }
