@@ -59,7 +59,7 @@ func (c *configs) Lookup(config addonv1alpha1.AddOnConfig) (v1alpha1.ReleaseConf
 }
 
 func (c *configs) assemble(config addonv1alpha1.AddOnConfig) (assemble.Result, error) {
-	result, err := assemble.Assembler{Name: c.store.Name, Read: c.read}.Assemble(config)
+	result, err := assemble.Assembler{Name: c.store.Name, HashKey: c.hashKey, Read: c.read}.Assemble(config)
 	if err == nil {
 		c.add(result.Config.Snapshot, result.Snapshot)
 	}
@@ -76,7 +76,9 @@ func (c *configs) read(config addonv1alpha1.AddOnConfig) (assemble.Object, error
 	if err != nil {
 		return assemble.Object{}, c.fail(err)
 	}
-	return assemble.Object{Content: content.Content, SpecHash: e.SpecHash}, nil
+	return assemble.Object{
+		Content: content.Content, SpecHash: e.SpecHash, UseAs: e.Annotation(v1alpha1.UseAsAnnotation), NameOnCluster: e.Annotation(v1alpha1.NameOnClusterAnnotation),
+	}, nil
 }
 
 func (c *configs) fail(err error) error {

@@ -15,7 +15,8 @@ import (
 
 // contents are the snapshots that one request has met, stored or not. It is safe for concurrent use.
 type contents struct {
-	store snapshot.Store
+	store   snapshot.Store
+	hashKey []byte
 
 	mu    sync.Mutex
 	known map[string]v1alpha1.Snapshot
@@ -26,7 +27,7 @@ type contents struct {
 }
 
 func (s *Service) newContents() *contents {
-	return &contents{store: s.snapshots, known: map[string]v1alpha1.Snapshot{}, pins: map[string]*snapshot.Pin{}, parsed: lru.New(cachedReleases)}
+	return &contents{store: s.snapshots, hashKey: s.keys.SecretHash, known: map[string]v1alpha1.Snapshot{}, pins: map[string]*snapshot.Pin{}, parsed: lru.New(cachedReleases)}
 }
 
 func (c *contents) add(name string, content v1alpha1.Snapshot) {

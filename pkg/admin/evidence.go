@@ -29,7 +29,7 @@ func (s *Service) evidence(ctx context.Context, known *contents, addons []string
 			if e == nil || !revision.KindOf(ref.Kind).Config {
 				continue
 			}
-			if ref.Kind == revision.ChartKind {
+			if ref.Kind == revision.ChartKind || revision.KindOf(ref.Kind).OptIn {
 				if result, err := configs.assemble(revision.ConfigOf(ref)); err == nil {
 					evidence.Snapshots = append(evidence.Snapshots, result.Snapshot)
 				}

@@ -72,6 +72,12 @@ func (d *draft) preview(ctx context.Context, outcome *adminv1alpha1.Outcome) err
 		}
 		outcome.Impact, outcome.ClusterDiff = append(outcome.Impact, impact), append(outcome.ClusterDiff, diff...)
 	}
+	// A chart may make a name of any value.
+	for _, impact := range outcome.Impact {
+		for i, workload := range impact.Restarts {
+			impact.Restarts[i] = mask.Text(workload)
+		}
+	}
 	outcome.Warnings = d.warnings
 	return nil
 }

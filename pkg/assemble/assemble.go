@@ -1,33 +1,42 @@
-// Package assemble makes what a release holds of a config that is not taken as it is, such as an AddOnChart with the
-// values that it takes from other objects.
+// Package assemble makes what a release holds of a config that is not taken as it is: an AddOnChart with the values
+// that it takes from other objects, a Secret or a ConfigMap.
 package assemble
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
-	"github.com/wheelwright-ocm/wheelwright/pkg/manifest"
 	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
 )
 
 // MaxValuesBytes bounds one layer's values together, as JSON.
 const MaxValuesBytes = 4 << 20
 
+var errTooManyValues = fmt.Errorf("the values are over the limit of %d MiB", MaxValuesBytes>>20)
+
 // Object is a config as the hub has it.
 type Object struct {
 	// Content and SpecHash are as resolve.Content returns them.
 	Content  json.RawMessage
 	SpecHash string
+	// UseAs and NameOnCluster are those annotations of a Secret or ConfigMap.
+	UseAs, NameOnCluster string
+}
+
+// ObjectOf reads a config.
+func ObjectOf(config *unstructured.Unstructured) (object Object, err error) {
+	annotations := config.GetAnnotations()
+	object.UseAs, object.NameOnCluster = annotations[v1alpha1.UseAsAnnotation], annotations[v1alpha1.NameOnClusterAnnotation]
+	object.Content, object.SpecHash, err = resolve.Content(config)
+	return object, err
 }
 
 // Assembler reads from the hub's caches, from a revision or from files, and gives the same result for the same objects.
@@ -36,6 +45,8 @@ type Assembler struct {
 	Read func(addonv1alpha1.AddOnConfig) (Object, error)
 	// Name says what a snapshot is stored as.
 	Name func(v1alpha1.Snapshot) string
+	// HashKey keys the specHash of a Secret.
+	HashKey []byte
 }
 
 // Result lacks only Config.Chart, which comes from the pin of Source.
@@ -53,20 +64,28 @@ func (a Assembler) Assemble(config addonv1alpha1.AddOnConfig) (Result, error) {
 		return result, err
 	}
 	result.Config.SpecHash = object.SpecHash
-	spec, err := resolve.ChartSpec(object.Content)
+	contentOf := a.data
+	if config.ConfigGroupResource == v1alpha1.ChartResource {
+		contentOf = a.chart
+	}
+	content, err := contentOf(&result, object)
 	if err != nil {
 		return result, err
 	}
-	result.Source = spec.Source
-	layer, err := a.layer(config.Namespace, spec)
-	if err != nil {
-		return result, err
-	}
-	result.Config.Secret = slices.ContainsFunc(layer.Values, func(v v1alpha1.ChartValues) bool { return v.Secret })
-	result.Snapshot.ConfigGroupResource = v1alpha1.ChartLayerResource
-	result.Snapshot.Content, err = json.Marshal(layer)
+	result.Snapshot.Content, err = json.Marshal(content)
 	result.Config.Snapshot = a.Name(result.Snapshot)
 	return result, err
+}
+
+func (a Assembler) chart(result *Result, object Object) (content any, err error) {
+	spec, err := resolve.ChartSpec(object.Content)
+	if err != nil {
+		return nil, err
+	}
+	layer, err := a.layer(result.Config.Namespace, spec)
+	result.Source, result.Snapshot.ConfigGroupResource = spec.Source, v1alpha1.ChartLayerResource
+	result.Config.Secret = slices.ContainsFunc(layer.Values, func(v v1alpha1.ChartValues) bool { return v.Secret })
+	return layer, err
 }
 
 func (a Assembler) layer(namespace string, spec v1alpha1.AddOnChartSpec) (v1alpha1.ChartLayer, error) {
@@ -76,7 +95,7 @@ func (a Assembler) layer(namespace string, spec v1alpha1.AddOnChartSpec) (v1alph
 		config := resolve.ValuesConfig(namespace, from)
 		values, err := a.valuesFrom(config, from)
 		if size += len(values); err == nil && size > MaxValuesBytes {
-			err = fmt.Errorf("the values are over the limit of %d MiB", MaxValuesBytes>>20)
+			err = errTooManyValues
 		}
 		if err != nil {
 			return layer, fmt.Errorf("spec.valuesFrom[%d]: %w", i, err)
@@ -107,18 +126,17 @@ func (a Assembler) valuesFrom(config addonv1alpha1.AddOnConfig, from v1alpha1.Va
 		return nil, err
 	}
 	key := cmp.Or(from.ValuesKey, v1alpha1.DefaultValuesKey)
-	text, found := data[key]
-	switch {
+	switch _, found := data[key]; {
 	case !found && from.Optional:
 		return nil, nil
 	case !found:
 		return nil, fmt.Errorf("%s has no key %s", resolve.Describe(config), key)
-	case from.TargetPath == "":
-		return manifest.ReadValues(resolve.Describe(config)+", key "+key, bytes.NewReader(text))
-	case !utf8.Valid(text):
-		return nil, fmt.Errorf("%s, key %s: is not UTF-8 text: encode it, in base64 say", resolve.Describe(config), key)
 	}
-	return valueAt(from.TargetPath, string(text))
+	values, err := keys(data).values(key, from.TargetPath)
+	if err != nil {
+		return nil, fmt.Errorf("%s, %w", resolve.Describe(config), err)
+	}
+	return values, nil
 }
 
 // valueAt returns values with the text at a path such as a.b\.c.
@@ -128,32 +146,4 @@ func valueAt(path, text string) (json.RawMessage, error) {
 		value = map[string]any{strings.ReplaceAll(name, "\x00", "."): value}
 	}
 	return json.Marshal(value)
-}
-
-// Data returns the keys of a Secret or ConfigMap.
-func Data(config addonv1alpha1.AddOnConfig, content json.RawMessage) (map[string][]byte, error) {
-	var secret struct {
-		Data       map[string][]byte `json:"data"`
-		StringData map[string]string `json:"stringData"`
-	}
-	var configMap struct {
-		BinaryData map[string][]byte `json:"binaryData"`
-		Data       map[string]string `json:"data"`
-	}
-	var into any = &configMap
-	if config.ConfigGroupResource == v1alpha1.SecretResource {
-		into = &secret
-	}
-	if json.Unmarshal(content, into) != nil {
-		return nil, fmt.Errorf("%s has a value that is no string, or is not in base64 where it must be", resolve.Describe(config))
-	}
-	data := map[string][]byte{}
-	maps.Copy(data, secret.Data)
-	maps.Copy(data, configMap.BinaryData)
-	for _, texts := range []map[string]string{secret.StringData, configMap.Data} {
-		for key, text := range texts {
-			data[key] = []byte(text)
-		}
-	}
-	return data, nil
 }

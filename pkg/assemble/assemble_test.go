@@ -62,6 +62,30 @@ func TestALayerHasOnlyTheKeysThatItNames(t *testing.T) {
 	}
 }
 
+func TestASecretIsUsedAsItsAnnotationSays(t *testing.T) {
+	for _, test := range []struct {
+		use, name string
+		data      map[string]string
+		want      string
+	}{
+		{data: map[string]string{"tls.crt": "a\n", "DB": "b"}, want: `{"format":1,"variables":{"DB":"b","tls_crt":"a\n"},"secret":true}`},
+		{data: map[string]string{"a.b": "", "a-b": ""}, want: "key a.b: cannot be the variable a_b"},
+		{data: map[string]string{"CLUSTER_NAME": "x"}, want: "cannot be the variable CLUSTER_NAME"},
+		{data: map[string]string{"a": "\xff"}, want: "key a: is not UTF-8"},
+		{use: "values", data: map[string]string{"a.b": "1", "z.yaml": "a: {b: 2}"}, want: `[{"values":{"a":{"b":2}},"secret":true},{"values":{"a":{"b":"1"}},"secret":true}]`},
+		{use: "object", name: "other", data: map[string]string{"a": "\xff"}, want: `"metadata":{"name":"other"},"data":{"a":"/w=="},"type":"Opaque"}`},
+		{use: "object", name: "No Name", want: "is no valid name"},
+		{name: "other", want: "needs wheelwright.dev/use-as: object"},
+		{use: "whole", want: "must be variables, values or object"},
+	} {
+		object := secret(test.data)
+		object.UseAs, object.NameOnCluster = test.use, test.name
+		if got := assembled(v1alpha1.SecretResource, map[string]Object{"it": object}); !strings.Contains(got, test.want) {
+			t.Errorf("%+v: got %s", test, got)
+		}
+	}
+}
+
 func FuzzValueAt(f *testing.F) {
 	f.Add(`a.b\.c`, `"}`)
 	f.Fuzz(func(t *testing.T, path, text string) {

@@ -42,7 +42,7 @@ func (r *Release) ChartRequest(addon, cluster string) (helm.Request, error) {
 	request := helm.Request{Name: cmp.Or(r.chart.name, addon), Namespace: p.namespaces.fallback, KubeVersion: p.bindings.cluster.KubeVersion, Revision: 1}
 	values, err := r.chart.root.expand(&p.bindings)
 	if err != nil {
-		return request, under("values", err)
+		return request, r.withoutSecrets(under("values", err))
 	}
 	request.Values, err = json.Marshal(values)
 	return request, err
@@ -75,7 +75,7 @@ func (r *Release) Complete(addon, cluster string, output *helm.Output) (*Result,
 		return nil, err
 	}
 	namespace := p.namespaces.fallback
-	result := &Result{Namespace: namespace, DefaultNamespace: namespace, OfChart: true, CRDs: output.CRDs, SecretValues: r.chart.secretValues()}
+	result := &Result{Namespace: namespace, DefaultNamespace: namespace, OfChart: true, CRDs: output.CRDs, SecretValues: r.secretValues()}
 	if err := p.complete(output, result); err != nil {
 		return nil, errors.New(result.Redact(err.Error()))
 	}
@@ -107,7 +107,7 @@ func (p *pass) complete(output *helm.Output, result *Result) error {
 		}
 		objects = append(objects, o)
 	}
-	objects, err := p.decorateAll(objects, result.Namespace)
+	objects, err := p.decorateAll(append(objects, p.delivered(result.Namespace)...), result.Namespace)
 	if err == nil {
 		err = p.checkDistinct(objects)
 	}

@@ -11,8 +11,6 @@ import (
 	"strconv"
 	"sync/atomic"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/helm"
 )
@@ -52,7 +50,7 @@ func parseArchive(content json.RawMessage) (*chart, error) {
 
 func (r *Release) withLayer(content json.RawMessage) (*Release, error) {
 	if r.chart == nil {
-		return nil, errTemplateAndChart
+		return nil, errors.New("a template takes no chart values, such as those of an AddOnChart, or of a Secret or ConfigMap that is used as values")
 	}
 	with, c := *r, *r.chart
 	if err := c.add(content); err != nil {
@@ -123,12 +121,4 @@ func (c *chart) compile() *template {
 	t := &template{hasPods: true, usesDefaultNamespace: c.namespace == ""}
 	t.note(found.references)
 	return t
-}
-
-func (c *chart) secretValues() *unstructured.Unstructured {
-	data := make(map[string]any, len(c.secrets))
-	for i, value := range c.secrets {
-		data[strconv.Itoa(i)] = value
-	}
-	return &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": secretKind.Kind, "stringData": data}}
 }

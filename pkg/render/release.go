@@ -32,6 +32,7 @@ type Release struct {
 	template *template
 	chart    *chart
 	config   *config
+	data     hubData
 	// needs are the labels and claims that the template names, itself or through a variable.
 	needs []reference
 	// values is nil until a snapshot gives them.
@@ -52,7 +53,7 @@ func Parse(snapshots []v1alpha1.Snapshot) (*Release, error) {
 			config = s
 		case v1alpha1.ChartArchiveResource:
 			archive = s.Content
-		case v1alpha1.ClusterValuesResource, v1alpha1.ChartLayerResource:
+		case v1alpha1.ClusterValuesResource, v1alpha1.ChartLayerResource, v1alpha1.ConfigDataResource:
 			rest = append(rest, s)
 		default:
 			return nil, fmt.Errorf("a template addon cannot use a config of the kind %s", kindOf(s))
@@ -84,11 +85,14 @@ func Parse(snapshots []v1alpha1.Snapshot) (*Release, error) {
 	return r, nil
 }
 
-// With is Parse with one more snapshot: an AddOnDeploymentConfig, a chart's layer, or one cluster's values as ClusterValues made them.
-// The result shares r's template, and r stays as it is.
+// With is Parse with one more snapshot: an AddOnDeploymentConfig, a chart's layer, the data of a Secret or ConfigMap, or one
+// cluster's values as ClusterValues made them. The result shares r's template, and r stays as it is.
 func (r *Release) With(s v1alpha1.Snapshot) (*Release, error) {
 	if s.ConfigGroupResource == v1alpha1.ChartLayerResource {
 		return r.withLayer(s.Content)
+	}
+	if s.ConfigGroupResource == v1alpha1.ConfigDataResource {
+		return r.withData(s.Content)
 	}
 	if s.ConfigGroupResource != v1alpha1.DeploymentConfigResource {
 		return r.withValues(s)
@@ -126,10 +130,14 @@ func (r *Release) Registration() []addonv1alpha1.RegistrationSpec {
 	return r.template.spec.Registration
 }
 
-// usedVariables are the config's variables that reach an object, by name.
+// usedVariables are the variables that reach an object, by name.
 func (r *Release) usedVariables(yield func(string, text) bool) {
 	for _, name := range r.template.variables {
-		if value, found := r.config.variables[name]; found && !yield(name, value) {
+		value, found := r.config.variables[name]
+		if own, overridden := r.data.variables[name]; overridden {
+			value, found = text{raw: own.value}, true
+		}
+		if found && !yield(name, value) {
 			return
 		}
 	}

@@ -44,6 +44,14 @@ func (r *Release) Render(addon, cluster string) (*Result, error) {
 	if r.chart != nil {
 		return r.previewChart(addon, cluster)
 	}
+	if err := r.checkNames(); err != nil {
+		return nil, err
+	}
+	result, err := r.renderTemplate(addon, cluster)
+	return result, r.withoutSecrets(err)
+}
+
+func (r *Release) renderTemplate(addon, cluster string) (*Result, error) {
 	p, err := r.newPass(addon, cluster)
 	if err != nil {
 		return nil, err
@@ -59,8 +67,9 @@ func (r *Release) Render(addon, cluster string) (*Result, error) {
 		DefaultNamespace: p.namespaces.fallback,
 		Executor:         r.template.spec.AgentSpec.Executor,
 		Registration:     r.template.spec.Registration,
+		SecretValues:     r.secretValues(),
 	}
-	if objects, err = p.decorateAll(objects, result.Namespace); err != nil {
+	if objects, err = p.decorateAll(append(objects, p.delivered(result.Namespace)...), result.Namespace); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(p.checkDistinct(objects), p.followRules(result)); err != nil {

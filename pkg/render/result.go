@@ -26,14 +26,14 @@ type Result struct {
 	DeleteOption    *workv1.DeleteOption
 	Executor        *workv1.ManifestWorkExecutor
 	Registration    []addonv1alpha1.RegistrationSpec
+	// SecretValues is a Secret, never applied, of the values that come from the hub's Secrets. It is nil if none does.
+	SecretValues *unstructured.Unstructured
 
 	// OfChart says that a chart made the objects, and only then is the rest set.
 	OfChart bool
 	// CRDs are those of the Objects that come from crds/.
 	CRDs  []*unstructured.Unstructured
 	Hooks []helm.Hook
-	// SecretValues is a Secret, never applied, of the values that come from Secrets.
-	SecretValues *unstructured.Unstructured
 }
 
 // All returns the objects and the hooks.

@@ -79,7 +79,7 @@ func Digest(object *unstructured.Unstructured, name Namer) (*Entry, v1alpha1.Sna
 		return nil, v1alpha1.Snapshot{}, err
 	}
 	snapshot := v1alpha1.Snapshot{ConfigGroupResource: kind.configResource(), Content: content}
-	if e.Content = name(snapshot); kind.Config && !kind.OptIn {
+	if e.Content = name(snapshot); kind.Config && e.Ref.Kind != SecretKind {
 		e.SpecHash = specHash
 	}
 	if e.Ref.Kind == ChartKind {

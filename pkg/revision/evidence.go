@@ -5,16 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"index/suffixarray"
-	"regexp"
 	"strings"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/render"
 )
-
-var word = regexp.MustCompile(`[\pL\pN]+`)
 
 // Evidence is what a Mask learns from.
 type Evidence struct {
@@ -95,12 +93,12 @@ type corpus struct {
 }
 
 func newCorpus(text []byte) *corpus {
-	return &corpus{suffixarray.New(text), sets.New(word.FindAllString(string(text), -1)...)}
+	return &corpus{suffixarray.New(text), sets.New(render.Word.FindAllString(string(text), -1)...)}
 }
 
 // has wants a short value to stand alone: any random password holds "2".
 func (c *corpus) has(value string) bool {
-	if value = strings.TrimSpace(value); len(value) < shortestMasked && word.FindString(value) == value {
+	if value = strings.TrimSpace(value); len(value) < render.ShortestSecret && render.Word.FindString(value) == value {
 		return c.words.Has(value)
 	}
 	return len(c.index.Lookup([]byte(value), 1)) > 0

@@ -1,13 +1,9 @@
 package revision
 
 import (
-	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,9 +14,6 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/render"
 )
 
-// shortestMasked is for values away from their Secret: masking shorter ones would garble text, and give them away by the gaps.
-const shortestMasked = 6
-
 var (
 	sensitiveName = regexp.MustCompile(`(?i)(password|passwd|passphrase|secret|token|credentials?|(api|access|private|secret|license|signing|encryption)[_.-]?key|^checksum/.*)$`)
 	urlPassword   = regexp.MustCompile(`(://[^\s/:@]*:)[^\s/@]+@`)
@@ -29,14 +22,12 @@ var (
 // Mask hides secret values: those of Secrets wherever else they turn up, those under a name such as password, and those
 // of variables and a chart's values, unless they are known to go into no Secret.
 type Mask struct {
-	values sets.Set[string]
-	// words are the short values of the hub's Secrets, which are masked where they stand alone.
-	words sets.Set[string]
+	values render.Masker
 	// plainValues are the chart values that may be shown.
 	plainValues                     sets.Set[string]
 	variables                       map[string][]string
 	secretVariables, plainVariables sets.Set[string]
-	replacer                        *strings.Replacer
+	replace                         func(string) string
 }
 
 // NewMask learns what is secret from objects that belong together, at any depth.
@@ -45,8 +36,8 @@ func NewMask(objects ...map[string]any) *Mask { return Evidence{Objects: objects
 // Mask learns what is secret from all of the evidence.
 func (e Evidence) Mask() *Mask {
 	m := &Mask{
-		values: sets.New[string](), words: sets.New[string](), plainValues: plainValues(e.Renderings),
-		variables: map[string][]string{}, secretVariables: sets.New[string](), plainVariables: sets.New[string](),
+		plainValues: plainValues(e.Renderings),
+		variables:   map[string][]string{}, secretVariables: sets.New[string](), plainVariables: sets.New[string](),
 	}
 	for _, object := range e.Objects {
 		m.learn("", object)
@@ -56,38 +47,13 @@ func (e Evidence) Mask() *Mask {
 	}
 	for name, values := range m.variables {
 		if m.secretVariables.Has(name) || sensitiveName.MatchString(name) {
-			m.add(values...)
-		}
-	}
-	// At one place the replacer takes the first that matches, and no part of a longer value may be left.
-	values := slices.SortedFunc(slices.Values(m.values.UnsortedList()), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	pairs := make([]string, 0, 2*len(values))
-	for _, value := range values {
-		pairs = append(pairs, value, adminv1alpha1.Hidden)
-	}
-	m.replacer = strings.NewReplacer(pairs...)
-	return m
-}
-
-func (m *Mask) add(values ...string) {
-	for _, value := range values {
-		decoded, _ := base64.StdEncoding.DecodeString(value)
-		for _, plain := range []string{strings.TrimSpace(value), strings.TrimSpace(string(decoded))} {
-			if quoted := strconv.Quote(plain); len(plain) >= shortestMasked {
-				m.values.Insert(plain, quoted[1:len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(plain)))
+			for _, value := range values {
+				m.values.Add(value)
 			}
 		}
 	}
-}
-
-// addStrictly masks a value of one of the hub's Secrets, however short.
-func (m *Mask) addStrictly(value string) {
-	m.add(value)
-	if value = strings.TrimSpace(value); word.FindString(value) == value && len(value) < shortestMasked {
-		m.words.Insert(value)
-	} else if value != "" {
-		m.values.Insert(value)
-	}
+	m.replace = m.values.With(adminv1alpha1.Hidden)
+	return m
 }
 
 func (m *Mask) learnSnapshot(s v1alpha1.Snapshot) {
@@ -96,11 +62,13 @@ func (m *Mask) learnSnapshot(s v1alpha1.Snapshot) {
 	case v1alpha1.ChartLayerResource:
 		layerLeaves(s, func(key string, leaf any, secret bool) {
 			if _, isSwitch := leaf.(bool); secret && !isSwitch {
-				m.addStrictly(fmt.Sprint(leaf))
+				m.values.AddStrictly(fmt.Sprint(leaf))
 			} else {
 				m.learnChartValue(key, leaf)
 			}
 		})
+	case v1alpha1.ConfigDataResource:
+		m.learnData(s.Content)
 	default:
 		var object map[string]any
 		// The hub wrote it, so it decodes.
@@ -109,9 +77,25 @@ func (m *Mask) learnSnapshot(s v1alpha1.Snapshot) {
 	}
 }
 
+// learnData has content that the hub wrote, and that so decodes.
+func (m *Mask) learnData(content json.RawMessage) {
+	var data v1alpha1.ConfigData
+	var secret corev1.Secret
+	if _ = json.Unmarshal(content, &data); data.Secret && json.Unmarshal(data.Object, &secret) == nil {
+		for _, value := range secret.Data {
+			m.values.AddStrictly(string(value))
+		}
+	}
+	for name, value := range data.Variables {
+		if m.variables[name] = append(m.variables[name], value); data.Secret {
+			m.values.AddStrictly(value)
+		}
+	}
+}
+
 func (m *Mask) learnChartValue(_ string, leaf any) {
 	if text := fmt.Sprint(leaf); !m.plainValues.Has(text) {
-		m.add(text)
+		m.values.Add(text)
 		m.secretVariables.Insert(render.Variables(text)...)
 	}
 }
@@ -164,22 +148,14 @@ func (m *Mask) learnSecret(data map[string]any) {
 		if variables := render.Variables(text); len(variables) > 0 {
 			m.secretVariables.Insert(variables...)
 		} else {
-			m.add(text)
+			m.values.Add(text)
 		}
 	}
 }
 
 // Text masks the secret values in a message.
 func (m *Mask) Text(text string) string {
-	if text = m.replacer.Replace(text); m.words.Len() > 0 {
-		text = word.ReplaceAllStringFunc(text, func(w string) string {
-			if m.words.Has(w) {
-				return adminv1alpha1.Hidden
-			}
-			return w
-		})
-	}
-	if !strings.Contains(text, "://") {
+	if text = m.replace(text); !strings.Contains(text, "://") {
 		return text
 	}
 	return urlPassword.ReplaceAllString(text, "${1}"+adminv1alpha1.Hidden+"@")
@@ -204,7 +180,7 @@ func (m *Mask) hide(key string, value any) any {
 			return hidden{v, shown}
 		}
 	case int64, float64:
-		if text := fmt.Sprint(v); m.words.Has(text) || m.values.Has(text) {
+		if text := fmt.Sprint(v); m.replace(text) != text {
 			return hidden{v, adminv1alpha1.Hidden}
 		}
 	case []any:

@@ -106,6 +106,9 @@ func (s State) Version(addon string) string {
 	for _, ref := range s.Closure(addon) {
 		if e := s[ref]; e != nil && !e.Blank {
 			fmt.Fprintln(sum, ref, e.Content)
+			if KindOf(ref.Kind).OptIn {
+				fmt.Fprintf(sum, "%q %q\n", e.Annotation(v1alpha1.UseAsAnnotation), e.Annotation(v1alpha1.NameOnClusterAnnotation))
+			}
 		}
 	}
 	return hex.EncodeToString(sum.Sum(nil)[:10])

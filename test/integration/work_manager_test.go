@@ -13,10 +13,11 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/test/sandbox"
 )
 
-// manager plays the manager of an addon that is built with addon-framework. Its one config is of a kind of its own.
+// manager plays the manager of an addon that is built with addon-framework. Its one config is a ConfigMap, which the
+// hub leaves to it.
 type manager struct{ *story }
 
-var settingsKind = addonv1alpha1.ConfigGroupResource{Group: "example.com", Resource: "settings"}
+var settingsKind = addonv1alpha1.ConfigGroupResource{Resource: "configmaps"}
 
 // hashes publishes the hash of the config, as the manager does whenever that is edited.
 func (m manager) hashes(hash string) {
@@ -55,7 +56,7 @@ func (m manager) deploys(cluster int, hash string) {
 
 func (m manager) work(cluster int, name, labels, hash string) {
 	m.Helper()
-	m.managerWork(m.clusters[cluster].Name, name, labels, map[string]string{"settings.example.com//default": hash},
+	m.managerWork(m.clusters[cluster].Name, name, labels, map[string]string{"configmaps/" + m.name + "/default": hash},
 		`{workload: {manifests: [{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default, name: `+name+`}, data: {hash: `+hash+`}}]}}`)
 }
 
@@ -79,7 +80,7 @@ apiVersion: addon.open-cluster-management.io/v1alpha1
 kind: ClusterManagementAddOn
 metadata: {name: NAME}
 spec:
-  supportedConfigs: [{group: example.com, resource: settings, defaultConfig: {name: default}}]
+  supportedConfigs: [{group: "", resource: configmaps, defaultConfig: {namespace: NAME, name: default}}]
   installStrategy: {type: Placements, placements: [` + on("all", oneByOne) + `]}`)
 	m.hashes("one")
 	m.deploys(0, "one")

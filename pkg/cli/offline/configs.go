@@ -63,8 +63,7 @@ func (f *Files) read(config addonv1alpha1.AddOnConfig) (object assemble.Object, 
 	if o == nil || revision.KindOf(ref.Kind).OptIn && o.GetLabels()[v1alpha1.ConfigLabel] != "true" {
 		return object, resolve.ErrNotFound
 	}
-	object.Content, _, err = resolve.Content(o.Unstructured)
-	return object, err
+	return assemble.ObjectOf(o.Unstructured)
 }
 
 // snapshots gets the chart, if there is one.

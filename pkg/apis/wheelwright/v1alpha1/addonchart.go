@@ -8,9 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// ConfigLabel, "true" on a Secret or ConfigMap of the hub, lets addons use it. The hub reads no other as a config.
-const ConfigLabel = GroupName + "/addon-config"
-
 // ReasonValuesInvalid is why an AddOnChart whose valuesFrom cannot be read is not ready.
 const ReasonValuesInvalid = "ValuesInvalid"
 

@@ -7,7 +7,7 @@ import (
 )
 
 // A chart addon's snapshots are, in order: any AddOnDeploymentConfig, one ChartArchive, a ChartLayer for each of its
-// AddOnCharts, and any cluster values.
+// AddOnCharts, those of any ConfigMaps and Secrets, and any cluster values.
 var (
 	// ChartResource is the config kind AddOnChart. No release has a snapshot of this kind.
 	ChartResource = addonv1alpha1.ConfigGroupResource{Group: GroupName, Resource: "addoncharts"}

@@ -20,17 +20,22 @@ func (r *Release) Snapshots() []string {
 	if r == nil {
 		return nil
 	}
-	var names []string
+	// Those of ConfigMaps and Secrets come last, because they take precedence.
+	var names, last []string
 	archive := r.Chart().Archive
 	for _, config := range r.Configs {
 		if config.ConfigGroupResource == ChartResource && archive != "" {
 			names, archive = append(names, archive), ""
 		}
-		if config.Snapshot != "" {
+		switch {
+		case config.Snapshot == "":
+		case config.Group == "":
+			last = append(last, config.Snapshot)
+		default:
 			names = append(names, config.Snapshot)
 		}
 	}
-	return names
+	return append(names, last...)
 }
 
 // Chart returns the last chart that any of the release's layers has, or the zero value.

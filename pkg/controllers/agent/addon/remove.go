@@ -111,7 +111,7 @@ func (c *Controller) runHooks(ctx context.Context, s *state, event helm.Event) (
 	set := setOf(s.rendered)
 	set.Objects, set.DeleteOption = s.rendered.PreDelete, nil
 	set.Attempt = time.Now().Truncate(hookRetry).Format(time.RFC3339)
-	outcome := c.cluster.Apply(ctx, hooksOf(s.name), set)
+	outcome := s.redacted(c.cluster.Apply(ctx, hooksOf(s.name), set))
 	if outcome.Err != nil {
 		if !outcome.Err.Passing {
 			fail(outcome.Err.Message)

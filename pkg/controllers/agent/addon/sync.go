@@ -169,10 +169,15 @@ func (c *Controller) apply(ctx context.Context, s *state, owner apply.Owner, set
 	if outcome.RecheckAfter > 0 {
 		c.queue.QueueAfter(s.name, outcome.RecheckAfter)
 	}
-	if !set.OfChart {
+	return s.redacted(outcome)
+}
+
+// redacted is needed because the applier knows only of the Secrets in its set, and a chart or a variable can put a secret
+// value anywhere.
+func (s *state) redacted(outcome apply.Outcome) apply.Outcome {
+	if !s.rendered.OfChart && s.rendered.SecretValues == nil {
 		return outcome
 	}
-	// The applier knows only of the Secrets in the set, and a chart can put a secret value anywhere.
 	secrets := s.rendered.Secrets()
 	if outcome.Err != nil {
 		outcome.Err.Message = render.Redact(outcome.Err.Message, secrets)

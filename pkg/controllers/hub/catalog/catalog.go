@@ -41,6 +41,7 @@ type Catalog struct {
 	Stored cache.SharedIndexInformer
 
 	dynamic           dynamic.Interface
+	hashKey           []byte
 	store             snapshot.Store
 	templates, others *lru.Cache
 
@@ -54,6 +55,7 @@ type Catalog struct {
 func New(api *hubapi.API) (*Catalog, error) {
 	c := &Catalog{
 		dynamic:   api.Dynamic,
+		hashKey:   api.Keys.SecretHash,
 		store:     snapshot.Store{Secrets: api.Kube.CoreV1().Secrets(v1alpha1.SnapshotNamespace), Key: api.Keys.SnapshotName},
 		templates: lru.New(cachedTemplates),
 		others:    lru.New(cachedOthers),

@@ -57,7 +57,7 @@ func (c *Catalog) Assemble(ctx context.Context, config *Config) (assemble.Result
 	made := config.assembled.Load()
 	if made == nil || !c.isCurrent(made) {
 		made = &assembly{inputs: map[addonv1alpha1.AddOnConfig]*Config{config.Ref(): config}}
-		made.Result, made.err = assemble.Assembler{Name: c.Name, Read: func(ref addonv1alpha1.AddOnConfig) (assemble.Object, error) {
+		made.Result, made.err = assemble.Assembler{Name: c.Name, HashKey: c.hashKey, Read: func(ref addonv1alpha1.AddOnConfig) (assemble.Object, error) {
 			if _, seen := made.inputs[ref]; !seen {
 				made.inputs[ref] = c.Config(ref)
 			}
@@ -97,7 +97,7 @@ func (c *Catalog) read(ctx context.Context, config *Config) (object assemble.Obj
 	} else if len(list.Items) == 0 {
 		return object, resolve.ErrNotFound
 	}
-	if object.Content, _, err = resolve.Content(&list.Items[0]); err == nil {
+	if object, err = assemble.ObjectOf(&list.Items[0]); err == nil {
 		config.read.Store(&object)
 	}
 	return object, err
