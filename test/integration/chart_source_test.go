@@ -210,6 +210,19 @@ func TestAChartIsFetchedOnceWhateverItsSourceDoesAndRolledBackToThatArchive(t *t
 	})
 }
 
+func TestAHubThatRestartsKeepsAChartsPin(t *testing.T) {
+	c := newChartShelf(t, "repinned", clusters[:1])
+	c.push("1.0.0", "v1")
+	c.apply(c.chart(c.source("1.0.0")))
+	c.chartIs("NAME/NAME", "True/Pinned")
+	c.push("1.0.0", "moved")
+	requests := c.charts.Requests.Load()
+	must(t, hub.Manager.Restart())
+	c.apply(chartAddOn(on("all")))
+	c.comesToRun("v1")
+	same(t, "the requests to the source", requests, c.charts.Requests.Load())
+}
+
 func TestChartValuesLayerAndAChartIsPublishedWithoutShowingThem(t *testing.T) {
 	onEachShelf(t, "layers", func(c chartShelf) {
 		c.push("1.14.0", "v1")
