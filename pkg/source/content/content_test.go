@@ -81,8 +81,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		t.Fatalf("%v, %v", want, err)
 	}
 	for name, save := range map[string]func(string) (string, error){
-		"CRLF and a BOM": func(text string) (string, error) { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), nil },
-		"UTF-16":         unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String,
+		"CRLF and a BOM": func(text string) (string, error) {
+			return unicode.UTF8BOM.NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
+		},
+		"UTF-16": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String,
 	} {
 		saved := files{}
 		for file, text := range clean {
