@@ -60,3 +60,38 @@ metadata:
 spec:
   policyName: rollout-strategies.wheelwright.dev
   validationActions: [Deny]
+---
+# The hub sends a source's credentials to its URL, so choosing the two is as good as reading that Secret.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: source-credentials.wheelwright.dev
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [wheelwright.dev]
+        apiVersions: ["*"]
+        resources: [addonrepos, addoncharts]
+        operations: [CREATE, UPDATE]
+  variables:
+    # The Secret and where it goes: now, and before if there is a before.
+    - name: uses
+      expression: >-
+        (oldObject == null ? [object] : [object, oldObject]).map(o, request.resource.resource == 'addonrepos'
+        ? [o.?spec.?clientSecretName.orValue(''), o.?spec.?repo.orValue(''), o.?spec.?caBundle.orValue('')]
+        : [o.?spec.?source.?secretName.orValue(''), o.?spec.?source.?url.orValue(''), ''])
+  validations:
+    - expression: >-
+        variables.uses[0][0] == '' || size(variables.uses) == 2 && variables.uses[0] == variables.uses[1] ||
+        authorizer.group('').resource('secrets').namespace(request.namespace).name(string(variables.uses[0][0])).check('get').allowed()
+      reason: Forbidden
+      message: choosing a source's Secret, or the server that it is sent to, takes the right to get that Secret
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: source-credentials.wheelwright.dev
+spec:
+  policyName: source-credentials.wheelwright.dev
+  validationActions: [Deny]
