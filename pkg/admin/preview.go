@@ -128,7 +128,7 @@ func (d *draft) impact(f *fleet, addon string, forecast rollout.Forecast, shown 
 		} else if err != nil {
 			return adminv1alpha1.Impact{}, err
 		}
-		restarts.Insert(revision.ManifestsOf(before).Restarts(revision.ManifestsOf(after))...)
+		restarts.Insert(revision.Restarts(before, after)...)
 		if before != nil && before.Namespace != after.Namespace && holds(before, before.Namespace) && holds(after, after.Namespace) {
 			notes.Insert(fmt.Sprintf("%s moves from namespace %s to %s: its objects are made anew there, and the old ones deleted", addon, before.Namespace, after.Namespace))
 		}

@@ -37,6 +37,8 @@ type Report struct {
 	// ApplyError says why the release could not be fetched, rendered or applied. Health.State is then not looked at.
 	ApplyError string
 	Health     health.Verdict
+	// Stamps is nil if they are not known.
+	Stamps *Stamps
 }
 
 // Write sets ManifestApplied, Available, Degraded and Progressing, and on success the last applied configs.
@@ -59,6 +61,7 @@ func (r Report) Write(status *addonv1alpha1.ManagedClusterAddOnStatus, now time.
 	}
 
 	WriteProgress(status, verdict, now)
+	r.Stamps.write(status, now)
 	switch {
 	case verdict.State == health.Failed:
 		conditions.Set(&status.Conditions, now, degraded, metav1.ConditionTrue, ReasonFailed, verdict.Message)

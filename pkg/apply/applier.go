@@ -16,6 +16,8 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	workv1 "open-cluster-management.io/api/work/v1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/reload"
 )
 
 const requestTimeout = 30 * time.Second
@@ -30,9 +32,12 @@ type Applier struct {
 	kinds     *kinds
 	claims    *claims
 	watches   *watches
+	// Observer, if it is set before Start, is told how each owner's objects fare, and of none once they are not kept.
+	Observer func(Owner, []Result)
 
 	starting  sync.Mutex
 	listeners atomic.Pointer[[]func(Owner)]
+	reloadKey atomic.Pointer[reload.Key]
 
 	mu       sync.Mutex
 	holdings map[Owner]*holding
@@ -54,7 +59,7 @@ func New(config *rest.Config, namespace string) (*Applier, error) {
 	bounded := rest.CopyConfig(unbounded)
 	bounded.Timeout = requestTimeout
 
-	a := &Applier{config: bounded, namespace: namespace, holdings: map[Owner]*holding{}}
+	a := &Applier{config: bounded, namespace: namespace, holdings: map[Owner]*holding{}, Observer: func(Owner, []Result) {}}
 	a.listeners.Store(&[]func(Owner){})
 	changed := func(owner Owner) {
 		for _, listener := range *a.listeners.Load() {
@@ -158,6 +163,7 @@ func (a *Applier) Apply(ctx context.Context, owner Owner, set Set) Outcome {
 		p.fail(&Error{Message: err.Error(), Passing: IsPassing(err)})
 	}
 	a.watches.keepOnly(owner, p.scopes)
+	a.Observer(owner, p.outcome.Results)
 	return p.outcome
 }
 
@@ -170,6 +176,7 @@ func (a *Applier) Remove(ctx context.Context, owner Owner) (waitsFor string, err
 // RemoveWith is Remove that also keeps what an option orphans, which may be newer than the last Apply.
 func (a *Applier) RemoveWith(ctx context.Context, owner Owner, option *workv1.DeleteOption) (waitsFor string, err error) {
 	p := &pass{Applier: a, holding: a.holding(owner), set: Set{DeleteOption: option}, scopes: sets.New[scope]()}
+	a.Observer(owner, nil)
 	waitsFor, failure := p.discard(ctx, 0)
 	a.watches.keepOnly(owner, p.scopes)
 	if err := a.record(ctx, p.holding); err != nil {
@@ -205,6 +212,7 @@ func (a *Applier) Suspend(ctx context.Context, owner Owner) error {
 	clear(h.seen)
 	a.claims.suspend(h.inventory)
 	a.watches.keepOnly(owner, nil)
+	a.Observer(owner, nil)
 	return a.record(ctx, h)
 }
 

@@ -65,7 +65,7 @@ func (p *pass) letGo(ctx context.Context, e entry, spared sets.Set[string]) (*me
 		return nil, ignoreNotFound(err)
 	}
 	// The label vouches for an object whose creation a crash kept from being recorded.
-	if live.UID != e.UID && live.Labels[managedLabel] == "" || heldByKlusterlet(live) {
+	if live.UID != e.UID && live.Labels[ManagedLabel] == "" || heldByKlusterlet(live) {
 		return nil, nil
 	}
 	if live.DeletionTimestamp == nil {

@@ -117,7 +117,7 @@ func normalize(obj *unstructured.Unstructured) error {
 			delete(obj.Object, "stringData")
 		}
 	}
-	return put(obj.Object, "true", "metadata", "labels", managedLabel)
+	return put(obj.Object, "true", "metadata", "labels", ManagedLabel)
 }
 
 // put sets a key in a map that may be absent or null.

@@ -57,6 +57,7 @@ func (a *Applier) standBy(ctx context.Context, owner Owner, set Set) (p *pass, s
 	}
 	p = &pass{Applier: a, holding: a.holding(owner), set: set, scopes: sets.New[scope]()}
 	p.Suspended = true
+	a.Observer(owner, nil)
 	clear(p.seen)
 	a.claims.suspend(p.inventory)
 	steps, wanted = p.enlist(items)

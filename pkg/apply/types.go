@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// managedLabel is the one mark on applied objects. Who holds an object is in the inventories, so that owners can
+	// ManagedLabel is the one mark on applied objects. Who holds an object is in the inventories, so that owners can
 	// share one, and because a new annotation would raise a Deployment's generation.
-	managedLabel = v1alpha1.GroupName + "/managed"
+	ManagedLabel = v1alpha1.GroupName + "/managed"
 	// createdLabel is on a Namespace that was created here and that holds nothing that was left behind on purpose.
 	createdLabel = v1alpha1.GroupName + "/created"
 

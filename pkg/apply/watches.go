@@ -122,7 +122,7 @@ func (w *watches) newInformer(s scope) cache.SharedIndexInformer {
 	}
 	return metadatainformer.NewFilteredMetadataInformer(w.metadata, s.resource, s.namespace, 0, nil, func(o *metav1.ListOptions) {
 		if s.name == "" {
-			o.LabelSelector = managedLabel
+			o.LabelSelector = ManagedLabel
 		} else {
 			o.FieldSelector = fields.OneTermEqualSelector("metadata.name", s.name).String()
 		}

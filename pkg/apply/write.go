@@ -175,10 +175,7 @@ func (p *pass) autoscaled(ctx context.Context, s step, live *unstructured.Unstru
 // adopt takes over the fields that OCM's work agent or Helm set, or that we set under another update strategy. Else a field
 // that leaves the manifest would stay on the object for ever.
 func (p *pass) adopt(ctx context.Context, s step, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	former := sets.New(workv1.DefaultFieldManager, fieldManager)
-	if p.set.OfChart {
-		former.Insert("helm", "helm-controller")
-	}
+	former := formerManagers(p.set.OfChart)
 	entries := live.GetManagedFields()
 	for i, e := range entries {
 		// csaupgrade takes over from updates alone.
@@ -194,6 +191,14 @@ func (p *pass) adopt(ctx context.Context, s step, live *unstructured.Unstructure
 		return live, err
 	}
 	return p.writer.Resource(s.resource).Namespace(s.Namespace).Patch(ctx, s.Name, types.JSONPatchType, patch, metav1.PatchOptions{})
+}
+
+func formerManagers(ofChart bool) sets.Set[string] {
+	former := sets.New(workv1.DefaultFieldManager, fieldManager)
+	if ofChart {
+		former.Insert("helm", "helm-controller")
+	}
+	return former
 }
 
 // ownedFields fingerprints the fields that a manager owns. Whoever changes or deletes one takes it from that manager,

@@ -164,7 +164,7 @@ func (e *env) printFindings(compared int, findings []migration.Finding) {
 			line += " (restarts pods)"
 		}
 		e.printf("  %s\n", plain(line))
-		if f.Effect == migration.Changed {
+		if f.Field != "" {
 			e.printf("    live:    %s\n    planned: %s\n", plain(cmp.Or(f.Live, "(absent)")), plain(cmp.Or(f.Planned, "(absent)")))
 		}
 		if len(f.Clusters) > 0 {

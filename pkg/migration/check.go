@@ -1,7 +1,6 @@
 package migration
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/reload"
 	"github.com/wheelwright-ocm/wheelwright/pkg/render"
 	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
 	"github.com/wheelwright-ocm/wheelwright/pkg/rollout"
@@ -137,6 +137,7 @@ func (c *Check) compare(release *render.Release, install *addonv1alpha1.ManagedC
 	for _, object := range result.Objects {
 		inTemplate.Insert(identify(object))
 	}
+	reload.ReleaseOf(result).Stamp(nil)
 	plan, err := work.Deploy(install, admission.Admission{}, result)
 	if err != nil {
 		return nil, err
@@ -160,20 +161,15 @@ func (c *Check) compare(release *render.Release, install *addonv1alpha1.ManagedC
 			delete(after, id)
 		}
 	}
-	return diffObjects(before, after), err
+	restarts := restartsBySources(before, result)
+	return append(diffObjects(before, after), restarts...), err
 }
 
 func objectsOf(works []*workv1.ManifestWork) (map[identity]*unstructured.Unstructured, error) {
+	manifests, err := work.Manifests(works...)
 	objects := map[identity]*unstructured.Unstructured{}
-	for _, w := range works {
-		for i, manifest := range w.Spec.Workload.Manifests {
-			object := &unstructured.Unstructured{}
-			// The decoder's error would quote the manifest.
-			if object.UnmarshalJSON(manifest.Raw) != nil {
-				return nil, fmt.Errorf("manifest %d of ManifestWork %s is not a Kubernetes object", i, w.Name)
-			}
-			objects[identify(object)] = object
-		}
+	for _, object := range manifests {
+		objects[identify(object)] = object
 	}
-	return objects, nil
+	return objects, err
 }

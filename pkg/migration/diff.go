@@ -2,6 +2,8 @@ package migration
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/conditions"
 	"github.com/wheelwright-ocm/wheelwright/pkg/fielddiff"
+	"github.com/wheelwright-ocm/wheelwright/pkg/reload"
 	"github.com/wheelwright-ocm/wheelwright/pkg/render"
 	"github.com/wheelwright-ocm/wheelwright/pkg/work"
 )
@@ -56,6 +59,14 @@ func diffObjects(live, planned map[identity]*unstructured.Unstructured) (differe
 				})
 			})
 		}
+	}
+	return differences
+}
+
+// restartsBySources finds the workloads that would be restarted because a source of theirs is not as the works have it.
+func restartsBySources(live map[identity]*unstructured.Unstructured, planned *render.Result) (differences []Difference) {
+	for id, reason := range reload.RestartsOver(slices.Collect(maps.Values(live)), planned) {
+		differences = append(differences, Difference{Effect: Changed, Object: id.String(), Message: id.String() + ": " + reason, RestartsPods: true})
 	}
 	return differences
 }

@@ -12,6 +12,7 @@ import (
 	adminv1alpha1 "github.com/wheelwright-ocm/wheelwright/pkg/apis/admin/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/fielddiff"
+	"github.com/wheelwright-ocm/wheelwright/pkg/reload"
 	"github.com/wheelwright-ocm/wheelwright/pkg/render"
 )
 
@@ -163,10 +164,14 @@ func (m Manifests) Diff(after Manifests, mask *Mask) []adminv1alpha1.ObjectDiff 
 	return diffs
 }
 
-// Restarts names the workloads whose pods are replaced on the way to other manifests.
-func (m Manifests) Restarts(after Manifests) []string {
+// Restarts names the workloads whose pods are replaced on the way from one render to another. Either may be nil.
+func Restarts(before, after *render.Result) []string {
 	var restarts []string
-	for ref, is := range after {
+	for id := range reload.Restarts(before, after) {
+		restarts = append(restarts, id.String())
+	}
+	m := ManifestsOf(before)
+	for ref, is := range ManifestsOf(after) {
 		field, hasPods := render.RestartField(is.GroupVersionKind().GroupKind())
 		if was := m[ref]; hasPods && was != nil {
 			fielddiff.Walk(was.Object, is.Object, func(path string, _, _ any) {

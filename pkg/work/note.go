@@ -3,6 +3,7 @@ package work
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	workv1 "open-cluster-management.io/api/work/v1"
 
@@ -72,5 +73,5 @@ func (p *Plan) Noted(live []*workv1.ManifestWork) bool {
 }
 
 func (p *part) annotates(w *workv1.ManifestWork) bool {
-	return w.Annotations[noteAnnotation] == p.annotations[noteAnnotation] && w.Annotations[stageAnnotation] == p.annotations[stageAnnotation]
+	return !slices.ContainsFunc([]string{noteAnnotation, stageAnnotation, memoryAnnotation}, func(key string) bool { return w.Annotations[key] != p.annotations[key] })
 }

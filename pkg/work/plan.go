@@ -18,6 +18,7 @@ import (
 	workv1 "open-cluster-management.io/api/work/v1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
+	"github.com/wheelwright-ocm/wheelwright/pkg/reload"
 	"github.com/wheelwright-ocm/wheelwright/pkg/render"
 )
 
@@ -51,6 +52,8 @@ type part struct {
 	objects []*object
 	// annotations are a chart's: its note, and the stage of its hooks.
 	annotations map[string]string
+	// stamped says that it has a workload which a change of sources restarts.
+	stamped bool
 	// spareConfigs are those of the template's that name none of the objects, as far as the hub can tell.
 	spareConfigs []workv1.ManifestConfigOption
 }
@@ -127,7 +130,7 @@ func (p *Plan) fill(a admission.Admission, result *render.Result, manifests []*u
 			last, size = &part{name: name(len(p.parts))}, len(o.raw)
 			p.parts = append(p.parts, last)
 		}
-		last.objects = append(last.objects, o)
+		last.objects, last.stamped = append(last.objects, o), last.stamped || reload.StampOf(manifest) != ""
 		spare = slices.DeleteFunc(spare, func(c workv1.ManifestConfigOption) bool {
 			return c.ResourceIdentifier.Group == o.group && c.ResourceIdentifier.Resource == o.resource
 		})

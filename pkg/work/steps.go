@@ -84,7 +84,7 @@ func (p *Plan) Steps(live []*workv1.ManifestWork) []Step {
 	if first := p.safeguards(steps, len(live) > 1 || len(p.parts) > 1); len(first) > 0 {
 		return first
 	}
-	return steps
+	return p.sourcesFirst(steps, live)
 }
 
 // safeguards are what must be over before any of the steps is taken: a klusterlet deletes what leaves a work, even if
@@ -168,6 +168,7 @@ func (p *Plan) Work(step Step) (*workv1.ManifestWork, error) {
 	metav1.SetMetaDataAnnotation(&w.ObjectMeta, workv1.ManifestConfigSpecHashAnnotationKey, string(hashes))
 	metav1.SetMetaDataAnnotation(&w.ObjectMeta, writtenAnnotation, written)
 	delete(w.Annotations, noteAnnotation)
+	delete(w.Annotations, memoryAnnotation)
 	maps.Copy(w.Annotations, part.annotations)
 	w.OwnerReferences = append(slices.DeleteFunc(w.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == p.owner.Kind }), p.owner)
 	return w, nil

@@ -21,6 +21,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/clusterstatus"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/credentials"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/join"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/reload"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/work"
 	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
 )
@@ -39,6 +40,8 @@ type Options struct {
 	// HubKubeconfig, with ClusterName, is for an agent that runs as an addon. It leaves joining, the lease, the
 	// cluster's status, addons' credentials and ManifestWorks to the klusterlet that maintains this file.
 	HubKubeconfig, ClusterName string
+	// Reload is for the sources that change on the cluster.
+	Reload reload.Options
 }
 
 // runner works until its context ends.
@@ -69,7 +72,8 @@ func controllers(invitation registration.Invitation, hub, cluster *rest.Config, 
 	}, hub, cluster, addons.Informer())
 	leases, leasesErr := addonlease.New(hub, cluster, addons.Informer())
 	works, worksErr := work.New(clusterName, hub, applier)
-	return []runner{status, addons, secrets, leases, works}, errors.Join(secretsErr, leasesErr, worksErr)
+	reloads, reloadsErr := reload.New(cluster, applier, options.Reload)
+	return []runner{status, addons, secrets, leases, works, reloads}, errors.Join(secretsErr, leasesErr, worksErr, reloadsErr)
 }
 
 // Run runs the agent on a cluster until the context ends.
@@ -82,6 +86,9 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	}
 	if (options.HubKubeconfig == "") != (options.ClusterName == "") {
 		return errors.New("give both --hub-kubeconfig and --cluster-name, or neither")
+	}
+	if err := options.Reload.Check(); err != nil {
+		return err
 	}
 	cluster = rest.CopyConfig(cluster)
 	cluster.QPS = -1

@@ -16,6 +16,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/apply"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/addon"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/hublink"
+	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/reload"
 	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
 )
 
@@ -41,7 +42,12 @@ func runBesideKlusterlet(ctx context.Context, cluster *rest.Config, kube kuberne
 		if err != nil {
 			return err
 		}
+		reloads, err := reload.New(cluster, applier, options.Reload)
+		if err != nil {
+			return err
+		}
 		var running sync.WaitGroup
+		running.Go(func() { reloads.Run(ctx) })
 		running.Go(func() { addons.Run(ctx) })
 		if cache.WaitForCacheSync(ctx.Done(), addons.HasSynced) {
 			klog.FromContext(ctx).Info("The agent is running beside a klusterlet", "cluster", options.ClusterName, "hub", hub.Host)

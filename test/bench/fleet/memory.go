@@ -7,10 +7,13 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apply"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/agent/addon"
 	"github.com/wheelwright-ocm/wheelwright/pkg/health"
+	"github.com/wheelwright-ocm/wheelwright/pkg/reload"
 	"github.com/wheelwright-ocm/wheelwright/pkg/snapshot"
 )
 
@@ -106,3 +109,9 @@ func (*memory) Suspend(context.Context, apply.Owner) error { return nil }
 func (*memory) Expect(context.Context, apply.Owner, apply.Set) error { return nil }
 
 func (*memory) Yield(context.Context, apply.Owner, apply.Set) (string, error) { return "", nil }
+
+func (m *memory) ReloadKey(context.Context) (reload.Key, error) { return reload.Key(m.name), nil }
+
+func (*memory) Running(context.Context, string, *unstructured.Unstructured, bool) (*unstructured.Unstructured, error) {
+	return nil, nil
+}

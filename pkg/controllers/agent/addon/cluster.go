@@ -9,6 +9,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apply"
 	"github.com/wheelwright-ocm/wheelwright/pkg/helm"
+	"github.com/wheelwright-ocm/wheelwright/pkg/reload"
 )
 
 // Cluster is where addons run, and where what the agent knows of them is stored. Calls for different addons may overlap.
@@ -31,6 +32,13 @@ type Cluster interface {
 	Yield(ctx context.Context, owner apply.Owner, set apply.Set) (waitsFor string, err error)
 
 	ChartHost
+	SourceHost
+}
+
+// SourceHost is what only addons whose workloads use ConfigMaps or Secrets need of a cluster. These are apply.Applier's.
+type SourceHost interface {
+	ReloadKey(ctx context.Context) (reload.Key, error)
+	Running(ctx context.Context, namespace string, manifest *unstructured.Unstructured, ofChart bool) (*unstructured.Unstructured, error)
 }
 
 // ChartHost is what only charts need of a cluster.
@@ -71,6 +79,8 @@ type Record struct {
 
 	// Hooks is the last run of a chart's hooks since Current was admitted.
 	Hooks HookRun `json:"hooks,omitzero"`
+	// Reloads is saved before the objects that rest on it are applied.
+	Reloads reload.Memory `json:"reloads,omitempty"`
 }
 
 // Release is an admission, as far as the agent acts on it.

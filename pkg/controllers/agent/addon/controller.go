@@ -62,6 +62,8 @@ type state struct {
 	record Record
 	// rendered is the running release, once it has been needed.
 	rendered *render.Result
+	// stamped is the same once its workloads have their stamps.
+	stamped *render.Result
 	// fetched holds the snapshots of an admission that could not be taken on yet.
 	fetched map[string]v1alpha1.Snapshot
 	// overLimit is the refusal of a chart that is too costly to try again, and overLimitFor its admission.

@@ -100,7 +100,9 @@ func (c *Controller) handOver(ctx context.Context, s *state, o orders) error {
 		c.dropState(s.name)
 		return nil
 	}
-	if err := c.save(ctx, s, func(r *Record) { r.Settings = o.Settings }); err != nil {
+	// Works may restart the workloads meanwhile, so what those run with is read from the cluster afterwards.
+	s.stamped = nil
+	if err := c.save(ctx, s, func(r *Record) { r.Settings, r.Reloads = o.Settings, nil }); err != nil {
 		return err
 	}
 	if o.move == prepare {

@@ -47,6 +47,7 @@ func (c *Controller) sync(ctx context.Context, name string) error {
 	outcome, err := c.run(ctx, s)
 	verdict := health.Verdict{State: health.Progressing}
 	if outcome != nil {
+		c.excuseReloads(s, outcome.Results)
 		verdict = outcome.Health()
 	}
 	if refusal == nil && err == nil && verdict.State == health.Ready && !s.record.Reverted {
@@ -72,7 +73,7 @@ func (c *Controller) accept(ctx context.Context, s *state, o orders) error {
 			return err
 		}
 	}
-	record := Record{Current: release, Previous: s.record.Previous, Settings: o.Settings}
+	record := Record{Current: release, Previous: s.record.Previous, Settings: o.Settings, Reloads: s.record.Reloads}
 	if last := s.record.Current; last.Good && !s.record.Reverted && last.ID != release.ID {
 		record.Previous = last
 	}
@@ -152,6 +153,9 @@ func (c *Controller) run(ctx context.Context, s *state) (*apply.Outcome, error) 
 	}
 	outcome := c.beforeObjects(ctx, s)
 	if outcome == nil {
+		if err := c.stamp(ctx, s); err != nil {
+			return nil, err
+		}
 		outcome = c.afterObjects(ctx, s, c.apply(ctx, s, objectsOf(s.name), s.set()))
 	}
 	if outcome.Err != nil {

@@ -22,6 +22,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
 	"github.com/wheelwright-ocm/wheelwright/pkg/health"
 	"github.com/wheelwright-ocm/wheelwright/pkg/helm"
+	"github.com/wheelwright-ocm/wheelwright/pkg/reload"
 	"github.com/wheelwright-ocm/wheelwright/pkg/render"
 	"github.com/wheelwright-ocm/wheelwright/pkg/rollout"
 	"github.com/wheelwright-ocm/wheelwright/pkg/work"
@@ -53,6 +54,8 @@ type state struct {
 	deploy, hooks memo
 	// chart is nil for a template, and before the first render.
 	chart *chartRun
+	// memory is nil before the first render.
+	memory reload.Memory
 
 	// applying says that the klusterlet was last seen behind the works, and appliedAt is when it was seen to catch up.
 	applying  bool
@@ -194,7 +197,7 @@ func (c *templateController) deliver(ctx context.Context, s *state, addon *insta
 	}
 	live, _ = c.works.ofTemplate(addon)
 	finding := s.deploy.plan.Judge(live, time.Since(s.appliedAt))
-	s.applying = !finding.Applied
+	s.applying, finding.Stamps = !finding.Applied, new(admission.Stamps(s.memory.Stamps()))
 	return c.afterWorks(ctx, s, addon, finding)
 }
 
@@ -247,8 +250,16 @@ func (c *templateController) plan(ctx context.Context, s *state, addon *install,
 	if isTransient(err) || errors.Is(err, errNotItsTurn) {
 		return err
 	}
+	if err == nil && m == &s.deploy {
+		if err := c.stamp(ctx, s, addon, result); err != nil {
+			return err
+		}
+	}
 	if err == nil {
 		m.plan, err = m.build(addon, s.Admission, result)
+	}
+	if err == nil && m == &s.deploy {
+		err = m.plan.Remember(s.memory)
 	}
 	switch {
 	case err != nil || s.chart == nil:
