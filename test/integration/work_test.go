@@ -174,9 +174,10 @@ func (s *story) managerWork(namespace, name, labels string, hashes map[string]st
 
 const manifestApplied = `{"type": "ManifestApplied", "status": "True", "reason": "Applied", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}`
 
-func TestOCMsWorkIsAdoptedAsItIsAndRewrittenAtTheNextRelease(t *testing.T) {
-	s := onWorks(t, "work-adopted", 2)
-	s.template("v1")
+// deliveredByOCM has the first cluster run the template, with the image "v1", as OCM's addon manager would leave it.
+func (s *story) deliveredByOCM() {
+	t := s.T
+	t.Helper()
 	template, err := hub.Dynamic.Resource(schema.GroupVersion(addonv1alpha1.GroupVersion).WithResource("addontemplates")).Get(t.Context(), s.name, metav1.GetOptions{})
 	must(t, err)
 	_, hash, err := resolve.Content(template)
@@ -189,6 +190,12 @@ func TestOCMsWorkIsAdoptedAsItIsAndRewrittenAtTheNextRelease(t *testing.T) {
 	s.managerWork(s.clusters[0].Name, "addon-NAME-deploy-0", "", map[string]string{"addontemplates.addon.open-cluster-management.io//NAME": hash},
 		`{workload: `+string(workload)+`, manifestConfigs: [{resourceIdentifier: {group: apps, resource: deployments, namespace: NAME, name: agent}, feedbackRules: [{type: WellKnownStatus}]}]}`)
 	s.comesToRun("v1")
+}
+
+func TestOCMsWorkIsAdoptedAsItIsAndRewrittenAtTheNextRelease(t *testing.T) {
+	s := onWorks(t, "work-adopted", 2)
+	s.template("v1")
+	s.deliveredByOCM()
 	work, deployment := s.works()[0], s.deployment(0)
 
 	s.addon(on("all"))

@@ -107,10 +107,35 @@ func (k *kubelet) schedule(ctx context.Context, pod *corev1.Pod) error {
 	if !found {
 		return k.report(ctx, pod, unschedulableStatus(pod, len(nodes), metav1.Now()))
 	}
+	annotations, err := k.readEnvironment(ctx, pod)
+	if err != nil {
+		return err
+	}
 	return k.client.CoreV1().Pods(pod.Namespace).Bind(ctx, &corev1.Binding{
-		ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID},
+		ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID, Annotations: annotations},
 		Target:     corev1.ObjectReference{Kind: "Node", Name: node},
 	}, metav1.CreateOptions{})
+}
+
+// readEnvironment marks as broken a pod that starts with the value "broken" from a Secret.
+func (k *kubelet) readEnvironment(ctx context.Context, pod *corev1.Pod) (annotations map[string]string, err error) {
+	for _, c := range pod.Spec.Containers {
+		for _, from := range c.EnvFrom {
+			if from.SecretRef == nil {
+				continue
+			}
+			secret, err := k.client.CoreV1().Secrets(pod.Namespace).Get(ctx, from.SecretRef.Name, metav1.GetOptions{})
+			if err != nil && !apierrors.IsNotFound(err) {
+				return nil, err
+			}
+			for _, value := range secret.Data {
+				if string(value) == "broken" {
+					return map[string]string{BrokenAnnotation: "true"}, nil
+				}
+			}
+		}
+	}
+	return nil, nil
 }
 
 func (k *kubelet) report(ctx context.Context, pod *corev1.Pod, status corev1.PodStatus) error {
