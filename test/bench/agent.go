@@ -58,7 +58,7 @@ func measureAgent(ctx context.Context, o options, box *sandbox.Sandbox, contende
 		if cluster, err = box.StartCluster(ctx, contender, sandbox.ClusterOptions{}); err != nil {
 			return err
 		}
-		if err := createSecrets(ctx, cluster, o.secrets); err != nil {
+		if err := createSecrets(ctx, cluster, o.secrets, secretBytes); err != nil {
 			return err
 		}
 		if contender == other {
@@ -91,18 +91,24 @@ func measureAgent(ctx context.Context, o options, box *sandbox.Sandbox, contende
 	return usageOf(agent...)
 }
 
-func createSecrets(ctx context.Context, cluster *sandbox.Cluster, count int) error {
+func createSecrets(ctx context.Context, cluster *sandbox.Cluster, count, size int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(16)
 	for i := range count {
 		group.Go(func() error {
-			secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("unrelated-", i)}, Data: map[string][]byte{"key": make([]byte, secretBytes)}}
-			_, _ = rand.Read(secret.Data["key"]) // It cannot fail.
-			_, err := cluster.Kube.CoreV1().Secrets(metav1.NamespaceDefault).Create(ctx, secret, metav1.CreateOptions{})
+			_, err := cluster.Kube.CoreV1().Secrets(metav1.NamespaceDefault).Create(ctx, randomSecret(i, size), metav1.CreateOptions{})
 			return err
 		})
 	}
 	return group.Wait()
+}
+
+func secretName(i int) string { return fmt.Sprint("secret-", i) }
+
+func randomSecret(i, size int) *corev1.Secret {
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: secretName(i)}, Data: map[string][]byte{"key": make([]byte, size)}}
+	_, _ = rand.Read(secret.Data["key"]) // It cannot fail.
+	return secret
 }
 
 // joinOther runs the other agent's commands, one of which must ask to join, and accepts the cluster.

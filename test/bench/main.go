@@ -52,6 +52,9 @@ type options struct {
 	floor, agentMemory               bool
 	adminClusters, fsync             bool
 	readyAfter, deadline, stall      time.Duration
+	reload                           bool
+	workloads, secretKiB             int
+	otherReloader                    string
 	profiles, json                   string
 }
 
@@ -85,6 +88,10 @@ func parse(args []string) (options, error) {
 	flags.BoolVar(&o.agentMemory, "agent-memory", false, "measure only the agent's memory, on a real cluster")
 	flags.IntVar(&o.secrets, "secrets", 5000, "how many unrelated Secrets that cluster has")
 	flags.StringArrayVar(&o.otherAgent, "other-agent", nil, "a `command` of the other agent, once for each process; takes {kubeconfig}, {bootstrap-kubeconfig}, {hub-kubeconfig}, {cluster}, {dir} and {port}")
+	flags.BoolVar(&o.reload, "reload", false, "measure only the restarting of workloads whose Secrets change, on a real cluster")
+	flags.IntVar(&o.workloads, "workloads", 500, "how many Deployments ask for that, each for one of the --secrets")
+	flags.IntVar(&o.secretKiB, "secret-kib", 40, "the size of each Secret, with --reload")
+	flags.StringVar(&o.otherReloader, "other-reloader", "", "the `command` of another reloader; takes {kubeconfig} and {port}")
 	flags.StringVar(&o.profiles, "profiles", "", "`directory` for CPU profiles of bin/hub and the API server")
 	flags.StringVar(&o.json, "json", "", "`file` that also takes the results")
 	flags.DurationVar(&o.deadline, "deadline", time.Hour, "how long the whole run may take")
@@ -99,6 +106,9 @@ func parse(args []string) (options, error) {
 			o.addons = 20
 		}
 	}
+	if o.reload {
+		hasOther = strings.TrimSpace(o.otherReloader) != ""
+	}
 	if !flags.Changed("contenders") {
 		o.contenders = slices.DeleteFunc(slices.Clone(allContenders), func(c string) bool { return c == other && !hasOther })
 	}
@@ -107,8 +117,10 @@ func parse(args []string) (options, error) {
 		return o, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	case o.clusters < 1 || o.addons < 1 || o.repos < 1:
 		return o, errors.New("--clusters, --addons and --repos must be at least 1")
+	case o.reload && (o.workloads < 1 || o.workloads > o.secrets || o.secretKiB < 1):
+		return o, errors.New("--workloads must be from 1 to --secrets, and --secret-kib at least 1")
 	case slices.Contains(o.contenders, other) && !hasOther:
-		return o, errors.New("the contender other needs --other-manager, or with --agent-memory --other-agent")
+		return o, errors.New("the contender other needs --other-manager, with --agent-memory --other-agent, or with --reload --other-reloader")
 	case slices.ContainsFunc(slices.Concat(o.otherManager, o.otherAgent), func(c string) bool { return strings.TrimSpace(c) == "" }):
 		return o, errors.New("a command of the other contender is empty")
 	}
@@ -143,6 +155,9 @@ func run(ctx context.Context, o options, out io.Writer) (*report, error) {
 	if o.agentMemory {
 		r.Clusters = 1
 		err = compareAgents(ctx, o, dir, r)
+	} else if o.reload {
+		r.Clusters = 1
+		err = compareReloaders(ctx, o, dir, r)
 	} else {
 		err = compareManagers(ctx, o, dir, r)
 	}
