@@ -128,6 +128,10 @@ func (r *Release) Recall(key Key, memory Memory, running Running) (Memory, error
 	for _, w := range r.workloads {
 		record, known := memory[w.id.String()]
 		followed := r.followedBy(w)
+		if !known && len(followed) == 0 && len(memory) > 0 {
+			// A memory leaves out the workloads that have neither a source nor a stamp.
+			continue
+		}
 		if !known {
 			live, err := running(w.id, w.object)
 			if err != nil {
