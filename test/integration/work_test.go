@@ -188,7 +188,7 @@ func (s *story) deliveredByOCM() {
 	s.patchInstall(0, `{"status": {"conditions": [`+manifestApplied+`], "configReferences": [{"group": "addon.open-cluster-management.io",
 		"resource": "addontemplates", "name": "NAME", "desiredConfig": {"name": "NAME", "specHash": "`+hash+`"}}]}}`, "status")
 	s.managerWork(s.clusters[0].Name, "addon-NAME-deploy-0", "", map[string]string{"addontemplates.addon.open-cluster-management.io//NAME": hash},
-		`{workload: `+string(workload)+`, manifestConfigs: [{resourceIdentifier: {group: apps, resource: deployments, namespace: NAME, name: agent}, feedbackRules: [{type: WellKnownStatus}]}]}`)
+		`{workload: `+string(workload)+`, manifestConfigs: [{resourceIdentifier: {group: apps, resource: deployments, namespace: NAME, name: "*"}, feedbackRules: [{type: WellKnownStatus}]}]}`)
 	s.comesToRun("v1")
 }
 
