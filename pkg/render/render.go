@@ -69,7 +69,7 @@ func (r *Release) renderTemplate(addon, cluster string) (*Result, error) {
 		Registration:     r.template.spec.Registration,
 		SecretValues:     r.secretValues(),
 	}
-	if objects, err = p.decorateAll(append(objects, p.delivered(result.Namespace)...), result.Namespace); err != nil {
+	if objects, err = p.decorateAll(slices.Concat(objects, p.delivered(result.Namespace)), result.Namespace); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(p.checkDistinct(objects), p.followRules(result)); err != nil {

@@ -309,7 +309,7 @@ func TestChartValuesLayerAndAChartIsPublishedWithoutShowingThem(t *testing.T) {
 		// Back to a template, and away.
 		c.ownConfigs(2, "")
 		c.template("v4")
-		c.publish(c.addonOf("NAME", "", on("canary", allAtOnce), on("rest", allAtOnce)), "apiVersion: wheelwright.dev/v1alpha1\nkind: AddOnPolicy\nmetadata: {name: NAME}\nspec: {}")
+		c.desk.publish(c.addonOf("NAME", "", on("canary", allAtOnce), on("rest", allAtOnce)), "apiVersion: wheelwright.dev/v1alpha1\nkind: AddOnPolicy\nmetadata: {name: NAME}\nspec: {}")
 		c.comesToRun("v4", "v4", "v4")
 	})
 }

@@ -137,9 +137,10 @@ func (p *pass) renderConfigs() error {
 		for _, o := range objects {
 			referent := addonv1alpha1.ConfigReferent{Namespace: o.GetNamespace(), Name: o.GetName()}
 			configs, names = append(configs, addonv1alpha1.AddOnConfig{ConfigGroupResource: kind.ConfigGroupResource, ConfigReferent: referent}), append(names, o.ref().String())
-			if kind.ConfigGroupResource == v1alpha1.TemplateResource {
+			switch kind.ConfigGroupResource {
+			case v1alpha1.TemplateResource:
 				addon, _, _ = unstructured.NestedString(o.Object, "spec", "addonName")
-			} else if kind.ConfigGroupResource == v1alpha1.ChartResource {
+			case v1alpha1.ChartResource:
 				addon = o.GetName()
 			}
 		}
