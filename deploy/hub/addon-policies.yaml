@@ -79,8 +79,8 @@ spec:
     - name: uses
       expression: >-
         (oldObject == null ? [object] : [object, oldObject]).map(o, request.resource.resource == 'addonrepos'
-        ? [o.?spec.?clientSecretName.orValue(''), o.?spec.?repo.orValue(''), o.?spec.?caBundle.orValue('')]
-        : [o.?spec.?source.?secretName.orValue(''), o.?spec.?source.?url.orValue(''), ''])
+        ? [string(o.?spec.?clientSecretName.orValue('')), string(o.?spec.?repo.orValue('')), string(o.?spec.?caBundle.orValue(''))]
+        : [string(o.?spec.?source.?secretName.orValue('')), string(o.?spec.?source.?url.orValue(''))])
   validations:
     - expression: >-
         variables.uses[0][0] == '' || size(variables.uses) == 2 && variables.uses[0] == variables.uses[1] ||
