@@ -20,7 +20,7 @@ import (
 const (
 	singleChanges = 20
 	burstChanges  = 20
-	// changePause lets a client's rate limit refill between changes, as it would on a real cluster.
+	// changePause lets a client's rate limit refill between changes.
 	changePause = time.Second
 	// firstChangePatience is how long a change may go unanswered by a reloader that is starting, before another is made.
 	firstChangePatience = 5 * time.Second
