@@ -152,13 +152,14 @@ func run(ctx context.Context, o options, out io.Writer) (*report, error) {
 	klog.SetLogger(textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(log))))
 
 	r := &report{out: out, Clusters: o.clusters, Addons: o.addons}
-	if o.agentMemory {
+	switch {
+	case o.agentMemory:
 		r.Clusters = 1
 		err = compareAgents(ctx, o, dir, r)
-	} else if o.reload {
+	case o.reload:
 		r.Clusters = 1
 		err = compareReloaders(ctx, o, dir, r)
-	} else {
+	default:
 		err = compareManagers(ctx, o, dir, r)
 	}
 	if err = errors.Join(err, r.finish(o.json)); err != nil {

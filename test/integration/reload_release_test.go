@@ -150,7 +150,7 @@ func TestNothingRestartsOnAdoptionOrOnAMoveAndTheNextChangeIsNotMissed(t *testin
 	change := func(revision string) { t.Helper(); c.setting += "x"; release(revision) }
 
 	for _, manifest := range c.manifests() {
-		scene.put(asRendered(strings.TrimPrefix(manifest, "- "), cluster))
+		apply(t, cluster, m.expand(asRendered(strings.TrimPrefix(manifest, "- "), cluster)))
 	}
 	scene.run("patch", "secret/token", "-p", `{"stringData":{"theirs":"stays"}}`)
 	scene.revisionsAre("aloof=1 app=1")
