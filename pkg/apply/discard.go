@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 )
 
 // discard lets go of the inventory's entries from an index on, last first and Namespaces after all else. It starts on
@@ -62,7 +64,7 @@ func (p *pass) letGo(ctx context.Context, e entry, spared sets.Set[string]) (*me
 	client := p.metadata.Resource(e.resource()).Namespace(e.Namespace)
 	live, err := client.Get(ctx, e.Name, metav1.GetOptions{})
 	if err != nil {
-		return nil, ignoreNotFound(err)
+		return nil, apierr.IgnoreNotFound(err)
 	}
 	// The label vouches for an object whose creation a crash kept from being recorded.
 	if live.UID != e.UID && live.Labels[ManagedLabel] == "" || heldByKlusterlet(live) {
@@ -123,7 +125,7 @@ func (p *pass) spareNamespaceOf(ctx context.Context, ref Ref, spared sets.Set[st
 	spared.Insert(name)
 	patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:null}}}`, createdLabel)
 	_, err := p.metadata.Resource(namespaces).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
-	return ignoreNotFound(err)
+	return apierr.IgnoreNotFound(err)
 }
 
 func describeDeletion(ref Ref, finalizers []string) string {

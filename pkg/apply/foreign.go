@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 )
 
 // clientOf is nil for a kind that the cluster does not serve. It clears the namespace if the kind has none.
@@ -35,13 +37,13 @@ func (a *Applier) Lookup(ctx context.Context, apiVersion, kind, namespace, name 
 	if name == "" {
 		list, err := client.List(ctx, metav1.ListOptions{})
 		if err != nil {
-			return nil, ignoreNotFound(err)
+			return nil, apierr.IgnoreNotFound(err)
 		}
 		return list.UnstructuredContent(), nil
 	}
 	live, err := client.Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return nil, ignoreNotFound(err)
+		return nil, apierr.IgnoreNotFound(err)
 	}
 	return live.Object, nil
 }

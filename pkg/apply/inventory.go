@@ -10,13 +10,13 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 )
 
 // Format 1 is an inventory as gzipped JSON, in one Secret for each owner.
@@ -120,7 +120,7 @@ func (a *Applier) record(ctx context.Context, h *holding) error {
 func (a *Applier) store(ctx context.Context, inv inventory) error {
 	secrets, name := a.kube.CoreV1().Secrets(a.namespace), inventoryName(inv.Owner)
 	if len(inv.Entries) == 0 {
-		return ignoreNotFound(secrets.Delete(ctx, name, metav1.DeleteOptions{}))
+		return apierr.IgnoreNotFound(secrets.Delete(ctx, name, metav1.DeleteOptions{}))
 	}
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)
@@ -134,12 +134,5 @@ func (a *Applier) store(ctx context.Context, inv inventory) error {
 		WithAnnotations(map[string]string{v1alpha1.GroupName + "/owner": inv.Owner.String()}).
 		WithData(map[string][]byte{formatKey: []byte(inventoryFormat), dataKey: packed.Bytes()})
 	_, err := secrets.Apply(ctx, secret, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
-	return err
-}
-
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
 	return err
 }

@@ -7,6 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	workv1 "open-cluster-management.io/api/work/v1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 )
 
 // Expect suspends an owner, and records as its own those objects of a set that someone else still runs. The next
@@ -19,7 +21,7 @@ func (a *Applier) Expect(ctx context.Context, owner Owner, set Set) error {
 	}
 	for _, s := range steps {
 		live, err := a.metadata.Resource(s.resource).Namespace(s.Namespace).Get(ctx, s.Name, metav1.GetOptions{})
-		if ignoreNotFound(err) != nil {
+		if apierr.IgnoreNotFound(err) != nil {
 			return explain(s.Ref, err, set.Objects)
 		} else if err == nil {
 			s.entry.applied = applied{UID: live.UID, Attempt: set.Attempt}

@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/csaupgrade"
 	workv1 "open-cluster-management.io/api/work/v1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 )
 
 func (p *pass) create(ctx context.Context, s step) (*unstructured.Unstructured, error) {
@@ -63,7 +65,7 @@ func (p *pass) replace(ctx context.Context, s step, live *unstructured.Unstructu
 	if _, err := client.Create(ctx, s.object, options); err != nil && !apierrors.IsAlreadyExists(err) {
 		return progress{}, err
 	}
-	if err := client.Delete(ctx, s.Name, deleteOptions(live.GetUID(), metav1.DeletePropagationForeground)); ignoreNotFound(err) != nil {
+	if err := client.Delete(ctx, s.Name, deleteOptions(live.GetUID(), metav1.DeletePropagationForeground)); apierr.IgnoreNotFound(err) != nil {
 		return progress{}, err
 	}
 	s.entry.applied = applied{}

@@ -16,6 +16,7 @@ import (
 
 	wheelwrightclient "github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/clientset/typed/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
 )
 
@@ -169,15 +170,8 @@ func (a *addons) current(ctx context.Context, s addonState) (bool, error) {
 			_, live, err = resolve.Content(object)
 		}
 		if err != nil && !apierrors.IsNotFound(err) || live != seen {
-			return false, ignoreNotFound(err)
+			return false, apierr.IgnoreNotFound(err)
 		}
 	}
 	return true, nil
-}
-
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
 }

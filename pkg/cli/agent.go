@@ -22,6 +22,7 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/deploy"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/cli/scaffold"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 )
 
 const followAgent = "Follow it with:\n  addonctl wait " + v1alpha1.AgentAddOn + "\n"
@@ -190,7 +191,7 @@ func (a *addons) write(ctx context.Context, resource string, object metav1.Objec
 
 func (a *addons) uninstallAgent(ctx context.Context, timeout time.Duration) error {
 	const name = v1alpha1.AgentAddOn
-	if err := a.ocm.ClusterManagementAddOns().Delete(ctx, name, metav1.DeleteOptions{}); ignoreNotFound(err) != nil {
+	if err := a.ocm.ClusterManagementAddOns().Delete(ctx, name, metav1.DeleteOptions{}); apierr.IgnoreNotFound(err) != nil {
 		return err
 	}
 	var left []addonv1alpha1.ManagedClusterAddOn
@@ -207,6 +208,6 @@ func (a *addons) uninstallAgent(ctx context.Context, timeout time.Duration) erro
 		return err
 	}
 	return errors.Join(
-		ignoreNotFound(a.ocm.AddOnTemplates().Delete(ctx, name, metav1.DeleteOptions{})),
-		ignoreNotFound(a.own.AddOnPolicies().Delete(ctx, name, metav1.DeleteOptions{})))
+		apierr.IgnoreNotFound(a.ocm.AddOnTemplates().Delete(ctx, name, metav1.DeleteOptions{})),
+		apierr.IgnoreNotFound(a.own.AddOnPolicies().Delete(ctx, name, metav1.DeleteOptions{})))
 }

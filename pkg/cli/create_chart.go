@@ -16,6 +16,7 @@ import (
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/cli/scaffold"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 	"github.com/wheelwright-ocm/wheelwright/pkg/manifest"
 	"github.com/wheelwright-ocm/wheelwright/pkg/resolve"
 )
@@ -115,7 +116,7 @@ func (a *addons) findChart(ctx context.Context, name addonv1alpha1.ConfigReferen
 	resource := v1alpha1.SchemeGroupVersion.WithResource(v1alpha1.ChartResource.Resource)
 	object, err := a.dynamic.Resource(resource).Namespace(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
 	if err != nil {
-		return nil, v1alpha1.ChartSource{}, ignoreNotFound(err)
+		return nil, v1alpha1.ChartSource{}, apierr.IgnoreNotFound(err)
 	}
 	source, err := scaffold.SourceOf(object)
 	return object, source, err

@@ -15,6 +15,7 @@ import (
 
 	adminv1alpha1 "github.com/wheelwright-ocm/wheelwright/pkg/apis/admin/v1alpha1"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 )
 
 func newPauseCommand(e *env) *cobra.Command {
@@ -66,7 +67,7 @@ func (e *env) pauseFleet(ctx context.Context, pause bool) error {
 	}
 	configMaps := core.ConfigMaps(v1alpha1.SystemNamespace)
 	if !pause {
-		return ignoreNotFound(configMaps.Delete(ctx, v1alpha1.FleetPauseConfigMap, metav1.DeleteOptions{}))
+		return apierr.IgnoreNotFound(configMaps.Delete(ctx, v1alpha1.FleetPauseConfigMap, metav1.DeleteOptions{}))
 	}
 	_, err = configMaps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.FleetPauseConfigMap}}, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {

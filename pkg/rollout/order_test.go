@@ -9,8 +9,9 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/health"
 )
 
-// rollBack orders a placement back to a version, over what the spec asks for now.
-func (f *fleet) rollBack(placement, version string, now bool) {
+// rollBack orders the first placement back to a version, over what the spec asks for now.
+func (f *fleet) rollBack(version string, now bool) {
+	const placement = "fleet/p0"
 	over, _ := Asked(f.in.Addon, placement, f)
 	release, _ := Asked(f.in.Addon, placement, &fleet{version: version})
 	f.in.Published++
@@ -30,7 +31,7 @@ func TestAPinIsPacedAndStandsUntilTheSpecAsksForSomethingNew(t *testing.T) {
 	f := newFleet(t, 2, oneByOne)
 	f.complete("v1", "c0", "c1")
 	f.complete("v2", "c0", "c1")
-	f.rollBack("fleet/p0", "v1", false)
+	f.rollBack("v1", false)
 	f.has("template@v1", "template@v2")
 	f.complete("v2", "c0", "c1")
 	f.has("template@v1", "template@v1")
@@ -49,7 +50,7 @@ func TestHasteSkipsThePaceAndThePauseForThatReleaseAlone(t *testing.T) {
 	f.in.Policy.Paused = true
 	f.in.Policy.Approval = []v1alpha1.ApprovalRule{{PlacementRef: f.in.Addon.Spec.InstallStrategy.Placements[0].PlacementRef}}
 	f.version = "v1"
-	f.rollBack("fleet/p0", "v1", true)
+	f.rollBack("v1", true)
 	f.has("template@v1", "template@v1")
 	f.version = "v3"
 	f.has("template@v1", "template@v1")
@@ -59,7 +60,7 @@ func TestHasteSkipsThePaceAndThePauseForThatReleaseAlone(t *testing.T) {
 func TestAnOrderDoesNotHurryAChangeThatCameAfterIt(t *testing.T) {
 	f := newFleet(t, 2, oneByOne)
 	f.complete("v1", "c0", "c1")
-	f.rollBack("fleet/p0", "v0", true)
+	f.rollBack("v0", true)
 	f.version = "v2"
 	f.has("template@v2", "template@v1")
 }
@@ -73,7 +74,7 @@ func TestACanaryThatWasRolledBackPromotesNothing(t *testing.T) {
 	}
 	f.version = "v2"
 	f.has("template@v2", "template@v1")
-	f.rollBack("fleet/p0", "v1", false)
+	f.rollBack("v1", false)
 	f.complete("v2", "c0")
 	f.has("template@v1", "template@v1")
 	f.equal(ReasonPromotion, f.in.Memory.Placements[1].Reason)

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -25,6 +24,7 @@ import (
 	"open-cluster-management.io/sdk-go/pkg/patcher"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/recent"
 	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
@@ -212,16 +212,9 @@ func (c *Controller) declareDriver(ctx context.Context, addon *install) error {
 	client := c.hubAddons.AddonV1alpha1().ManagedClusterAddOns(c.ClusterName)
 	_, err := patcher.NewPatcher[*install, addonv1alpha1.ManagedClusterAddOnSpec, addonv1alpha1.ManagedClusterAddOnStatus](client).
 		PatchStatus(ctx, addon, next, addon.Status)
-	return ignoreNotFound(err)
+	return apierr.IgnoreNotFound(err)
 }
 
 func (c *Controller) identity(addon string) registration.AddOn {
 	return registration.AddOn{Cluster: c.ClusterName, Name: addon}
-}
-
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
 )
 
@@ -169,7 +170,7 @@ func (c *Controller) prune(ctx context.Context, addon string, keep []credential)
 
 func (c *Controller) delete(ctx context.Context, secrets []*corev1.Secret) error {
 	for _, secret := range secrets {
-		if err := c.cluster.CoreV1().Secrets(secret.Namespace).Delete(ctx, secret.Name, metav1.DeleteOptions{}); ignoreNotFound(err) != nil {
+		if err := c.cluster.CoreV1().Secrets(secret.Namespace).Delete(ctx, secret.Name, metav1.DeleteOptions{}); apierr.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}

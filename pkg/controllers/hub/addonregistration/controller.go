@@ -11,7 +11,6 @@ import (
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
@@ -21,6 +20,7 @@ import (
 	"open-cluster-management.io/sdk-go/pkg/patcher"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/conditions"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/recent"
@@ -113,7 +113,7 @@ func (r *reconciler) sync(ctx context.Context, key string) error {
 	client := r.installs.Patching(r.api.Addon.AddonV1alpha1().ManagedClusterAddOns(cluster))
 	_, err = patcher.NewPatcher[*install, addonv1alpha1.ManagedClusterAddOnSpec, addonv1alpha1.ManagedClusterAddOnStatus](client).
 		PatchStatus(ctx, addon, *next, addon.Status)
-	return ignoreNotFound(err)
+	return apierr.IgnoreNotFound(err)
 }
 
 func (r *reconciler) accepted(cluster string) bool {
@@ -188,11 +188,4 @@ func (r *reconciler) revoke(ctx context.Context, id registration.AddOn) error {
 func isRefusal(err error) bool {
 	_, is := errors.AsType[refusal](err)
 	return is
-}
-
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
 }

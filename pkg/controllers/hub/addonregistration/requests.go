@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
 
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
 )
 
@@ -61,7 +62,7 @@ func (r *reconciler) answer(ctx context.Context, csr *request, certificate regis
 		return refusal{fmt.Errorf("the hub may not issue certificates of the signer %s: %s the verbs approve and sign on that name of the resource signers.certificates.k8s.io",
 			certificate.SignerName, grantToHub)}
 	}
-	return ignoreNotFound(err)
+	return apierr.IgnoreNotFound(err)
 }
 
 // sign reads the CA each time, so that the right to get it is enough.
@@ -89,7 +90,7 @@ func (r *reconciler) sign(ctx context.Context, csr *request, namespace, name str
 func (r *reconciler) deleteRequests(ctx context.Context, id registration.AddOn) error {
 	var errs []error
 	for _, csr := range r.requests.ByIndex(byInstall, keyOf(id)) {
-		errs = append(errs, ignoreNotFound(r.api.Kube.CertificatesV1().CertificateSigningRequests().Delete(ctx, csr.Name, metav1.DeleteOptions{})))
+		errs = append(errs, apierr.IgnoreNotFound(r.api.Kube.CertificatesV1().CertificateSigningRequests().Delete(ctx, csr.Name, metav1.DeleteOptions{})))
 	}
 	return errors.Join(errs...)
 }

@@ -17,6 +17,7 @@ import (
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/conditions"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/recent"
 	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
@@ -48,7 +49,7 @@ func (k kind[T]) converge(ctx context.Context, id registration.AddOn, want ...T)
 	var failed error
 	for _, have := range k.cache.ByIndex(byInstall, keyOf(id)) {
 		if !slices.ContainsFunc(want, func(w T) bool { return cache.MetaObjectToName(w) == cache.MetaObjectToName(have) }) {
-			failed = cmp.Or(failed, ignoreNotFound(k.client(have.GetNamespace()).Delete(ctx, have.GetName(), metav1.DeleteOptions{})))
+			failed = cmp.Or(failed, apierr.IgnoreNotFound(k.client(have.GetNamespace()).Delete(ctx, have.GetName(), metav1.DeleteOptions{})))
 		}
 	}
 	var refusals []error

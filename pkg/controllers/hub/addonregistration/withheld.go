@@ -17,6 +17,7 @@ import (
 	"k8s.io/component-helpers/auth/rbac/validation"
 
 	"github.com/wheelwright-ocm/wheelwright/deploy"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
 )
 
@@ -94,7 +95,7 @@ func (w withholder) configRules(ctx context.Context, namespace, name string) ([]
 	if rbac := w.api.Kube.RbacV1(); namespace == "" {
 		role, err := rbac.ClusterRoles().Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
-			return nil, ignoreNotFound(err)
+			return nil, apierr.IgnoreNotFound(err)
 		}
 		rules = role.Rules
 	} else {

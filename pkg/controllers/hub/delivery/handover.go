@@ -15,6 +15,7 @@ import (
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/admission"
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
 	"github.com/wheelwright-ocm/wheelwright/pkg/health"
@@ -135,5 +136,5 @@ func (c *labelController) patch(ctx context.Context, cluster *clusterv1.ManagedC
 	if _, err = c.api.Cluster.ClusterV1().ManagedClusters().Patch(ctx, cluster.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err == nil {
 		klog.FromContext(ctx).Info("Changed the cluster's delivery", "direct", annotation != nil)
 	}
-	return ignoreNotFound(err)
+	return apierr.IgnoreNotFound(err)
 }

@@ -14,6 +14,7 @@ import (
 	workinformers "open-cluster-management.io/api/client/work/informers/externalversions/work/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/recent"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
 	"github.com/wheelwright-ocm/wheelwright/pkg/work"
@@ -107,7 +108,7 @@ func (ws works) release(ctx context.Context, cached *workv1.ManifestWork, keep w
 	client := ws.client.ManifestWorks(cached.Namespace)
 	w, err := client.Get(ctx, cached.Name, metav1.GetOptions{})
 	if err != nil || !work.Orphan(w, keep) {
-		return ignoreNotFound(err)
+		return apierr.IgnoreNotFound(err)
 	}
 	return ws.record(client.Update(ctx, w, metav1.UpdateOptions{}))
 }
@@ -118,7 +119,7 @@ func (ws works) delete(ctx context.Context, w *workv1.ManifestWork) error {
 		return nil
 	}
 	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &w.UID, ResourceVersion: &w.ResourceVersion}}
-	return ignoreNotFound(ws.client.ManifestWorks(w.Namespace).Delete(ctx, w.Name, options))
+	return apierr.IgnoreNotFound(ws.client.ManifestWorks(w.Namespace).Delete(ctx, w.Name, options))
 }
 
 func (ws works) deleteAll(ctx context.Context, live []*workv1.ManifestWork) error {
@@ -155,10 +156,3 @@ func (ws works) retire(ctx context.Context, live []*workv1.ManifestWork, keep fu
 
 // everything is the argument of retire that leaves all objects on the cluster.
 func everything(*workv1.ManifestWork) work.Keep { return nil }
-
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
-}

@@ -124,10 +124,3 @@ func (r *reconciler) setCondition(ctx context.Context, cluster *clusterv1.Manage
 	_, err := r.api.ClusterPatcher().PatchStatus(ctx, cluster, *next, cluster.Status)
 	return err
 }
-
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
-}

@@ -13,6 +13,7 @@ import (
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
 )
 
@@ -74,5 +75,5 @@ func (r *reconciler) releaseNamespace(ctx context.Context, cluster string) error
 	default:
 		err = r.api.Kube.CoordinationV1().Leases(cluster).Delete(ctx, registration.LeaseName, metav1.DeleteOptions{})
 	}
-	return ignoreNotFound(err)
+	return apierr.IgnoreNotFound(err)
 }

@@ -14,6 +14,8 @@ import (
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
+
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 )
 
 const (
@@ -138,7 +140,7 @@ func (r *reconciler) purge(ctx context.Context, resource schema.GroupVersionReso
 	for _, object := range objects {
 		_, err := r.api.Metadata.Resource(resource).Namespace(cluster).Patch(ctx, object.Name, types.MergePatchType,
 			[]byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
-		if ignoreNotFound(err) != nil {
+		if apierr.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
@@ -159,7 +161,7 @@ func (r *reconciler) deleteAll(ctx context.Context, resource schema.GroupVersion
 			continue
 		}
 		err := r.api.Metadata.Resource(resource).Namespace(object.Namespace).Delete(ctx, object.Name, metav1.DeleteOptions{})
-		if ignoreNotFound(err) != nil {
+		if apierr.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 	"github.com/wheelwright-ocm/wheelwright/pkg/registration"
 )
 
@@ -99,5 +100,5 @@ func discard[T metav1.Object](ctx context.Context, client writer[T], cached func
 	if err == nil {
 		err = client.Delete(ctx, name, metav1.DeleteOptions{})
 	}
-	return ignoreNotFound(err)
+	return apierr.IgnoreNotFound(err)
 }

@@ -11,6 +11,7 @@ import (
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 	"open-cluster-management.io/sdk-go/pkg/patcher"
 
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 	"github.com/wheelwright-ocm/wheelwright/pkg/placement"
 )
 
@@ -27,7 +28,7 @@ func (s *scheduler) apply(ctx context.Context, current *clusterv1beta1.Placement
 		}
 	}
 	for _, name := range plan.Delete {
-		if err := s.client.PlacementDecisions(current.Namespace).Delete(ctx, name, metav1.DeleteOptions{}); ignoreNotFound(err) != nil {
+		if err := s.client.PlacementDecisions(current.Namespace).Delete(ctx, name, metav1.DeleteOptions{}); apierr.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting PlacementDecision %s: %w", name, err)
 		}
 	}
@@ -36,7 +37,7 @@ func (s *scheduler) apply(ctx context.Context, current *clusterv1beta1.Placement
 	}
 	_, err := patcher.NewPatcher[*clusterv1beta1.Placement, clusterv1beta1.PlacementSpec, clusterv1beta1.PlacementStatus](
 		s.client.Placements(current.Namespace)).PatchStatus(ctx, current, plan.Status, current.Status)
-	return ignoreNotFound(err)
+	return apierr.IgnoreNotFound(err)
 }
 
 // writeDecision sets the labels before the clusters, so that no cluster arrives in the wrong group.

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/cache"
@@ -18,6 +17,7 @@ import (
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 	clusterv1beta2 "open-cluster-management.io/api/cluster/v1beta2"
 
+	"github.com/wheelwright-ocm/wheelwright/pkg/common/apierr"
 	"github.com/wheelwright-ocm/wheelwright/pkg/common/controller"
 	"github.com/wheelwright-ocm/wheelwright/pkg/controllers/hub/hubapi"
 	"github.com/wheelwright-ocm/wheelwright/pkg/placement"
@@ -71,7 +71,7 @@ func (s *scheduler) sync(ctx context.Context, key string) error {
 	current, err := s.placements.Placements(name.Namespace).Get(name.Name)
 	if err != nil || !scheduled(current) {
 		s.policies.forget(key)
-		return ignoreNotFound(err)
+		return apierr.IgnoreNotFound(err)
 	}
 	bound, err := s.boundSets(current.Namespace)
 	if err != nil {
@@ -112,7 +112,7 @@ func (s *scheduler) reschedule(ctx context.Context, key string, cached *clusterv
 	current, err := s.client.Placements(cached.Namespace).Get(ctx, cached.Name, metav1.GetOptions{})
 	if err != nil || current.ResourceVersion != cached.ResourceVersion {
 		// The key is queued again when the cache catches up.
-		return ignoreNotFound(err)
+		return apierr.IgnoreNotFound(err)
 	}
 	namespace, selector := decisionScope(current, policy)
 	list, err := s.client.PlacementDecisions(namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
@@ -158,11 +158,4 @@ func (s *scheduler) boundSets(namespace string) ([]*clusterv1beta2.ManagedCluste
 		}
 	}
 	return bound, nil
-}
-
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
 }
