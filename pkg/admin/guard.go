@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// requestTimeout must stay far below revision.KeptFor.
+	// requestTimeout must stay far below revision.KeptFor and snapshot.KeptFor.
 	requestTimeout = 2 * time.Minute
 	// busyPatience is how long a request waits for an earlier revision of its objects to be written.
 	busyPatience = 10 * time.Second

@@ -17,7 +17,13 @@ import (
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
 )
 
-const nameBytes = 20
+const (
+	nameBytes = 20
+
+	// KeptFor is how long Keep protects a snapshot that nothing names yet, however short the collector's grace.
+	KeptFor          = 5 * time.Minute
+	wantedAnnotation = v1alpha1.GroupName + "/wanted-at"
+)
 
 // Store is the hub's side of the snapshots: it alone has the key that names them.
 type Store struct {
@@ -41,34 +47,42 @@ func IsName(name string) bool {
 
 // Put stores a snapshot under its name, or whichever of its parts are missing.
 func (s Store) Put(ctx context.Context, snapshot v1alpha1.Snapshot) error {
-	return s.put(ctx, snapshot, func(string) error { return nil })
+	return s.put(ctx, snapshot, false)
 }
 
 // Keep is Put for a process that may not be the collector's. It touches the parts that exist, which starts their grace anew.
 func (s Store) Keep(ctx context.Context, snapshot v1alpha1.Snapshot) error {
-	return s.put(ctx, snapshot, func(part string) error {
-		_, err := s.touch(ctx, part)
-		return err
-	})
+	return s.put(ctx, snapshot, true)
+}
+
+// Grace is how long a Secret of a snapshot must have been unchanged and unneeded before it is collected.
+func Grace(secret metav1.Object, usual time.Duration) time.Duration {
+	if secret.GetAnnotations()[wantedAnnotation] != "" {
+		return max(usual, KeptFor)
+	}
+	return usual
 }
 
 func (s Store) touch(ctx context.Context, secretName string) (*corev1.Secret, error) {
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"%s/wanted-at":%q}}}`, v1alpha1.GroupName, time.Now().Format(time.RFC3339Nano))
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, wantedAnnotation, time.Now().Format(time.RFC3339Nano))
 	return s.Secrets.Patch(ctx, secretName, types.MergePatchType, patch, metav1.PatchOptions{})
 }
 
-func (s Store) put(ctx context.Context, snapshot v1alpha1.Snapshot, exists func(part string) error) error {
+func (s Store) put(ctx context.Context, snapshot v1alpha1.Snapshot, keep bool) error {
 	name := s.Name(snapshot)
 	secrets, err := Encode(v1alpha1.SnapshotNamespace, name, snapshot)
 	if err != nil {
 		return err
 	}
 	for _, secret := range secrets {
-		_, err := s.Secrets.Create(ctx, secret, metav1.CreateOptions{})
-		if apierrors.IsAlreadyExists(err) {
-			err = exists(secret.Name)
+		if keep {
+			metav1.SetMetaDataAnnotation(&secret.ObjectMeta, wantedAnnotation, time.Now().Format(time.RFC3339Nano))
 		}
-		if err != nil {
+		_, err := s.Secrets.Create(ctx, secret, metav1.CreateOptions{})
+		if apierrors.IsAlreadyExists(err) && keep {
+			_, err = s.touch(ctx, secret.Name)
+		}
+		if err != nil && !apierrors.IsAlreadyExists(err) {
 			return fmt.Errorf("storing a snapshot: %w", WithoutName(err, name))
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 
 	"github.com/wheelwright-ocm/wheelwright/pkg/apis/wheelwright/v1alpha1"
+	"github.com/wheelwright-ocm/wheelwright/pkg/snapshot"
 )
 
 func TestAnAddonIsInstalledUpgradedAndRemoved(t *testing.T) {
@@ -231,19 +232,24 @@ func TestSnapshotsAreRestoredWhileNeededAndCollectedAfterwards(t *testing.T) {
 		_, err := secrets.Get(t.Context(), name, metav1.GetOptions{})
 		return err
 	}
+	eventually(t, "the first release to be in the history", func() error {
+		return holds(strings.Contains(addonctl(t, "history", s.name).stdout, "observed"), nil)
+	})
 	must(t, secrets.Delete(t.Context(), first, metav1.DeleteOptions{}))
 	eventually(t, "the snapshot to be restored", func() error { return stored(first) })
 
+	t.Log("what only history needs stays, as does what a publication has stored and not yet committed")
 	s.template("v2")
 	s.completes()
-	good := s.admissionOf(0).Snapshots[0]
-	s.template("broken-a")
-	s.stops("Halted")
-	failed := s.admissionOf(0).Snapshots[0]
-	s.template("broken-b")
-	s.comesToRun("broken-b")
-	eventually(t, "what nothing needs to be collected", func() error { return errors.Join(wantNotFound(stored(first)), wantNotFound(stored(failed))) })
-	must(t, errors.Join(stored(good), stored(s.admissionOf(0).Snapshots[0])))
+	store := snapshot.Store{Secrets: secrets, Key: []byte(s.name)}
+	uncommitted, unneeded := v1alpha1.Snapshot{Content: []byte("1")}, v1alpha1.Snapshot{Content: []byte("2")}
+	must(t, store.Keep(t.Context(), uncommitted))
+	must(t, store.Put(t.Context(), unneeded))
+	eventually(t, "what nothing needs to be collected", func() error { return wantNotFound(stored(store.Name(unneeded))) })
+	// A second round makes sure that the sweep which found the others as old is over.
+	must(t, store.Put(t.Context(), unneeded))
+	eventually(t, "another collection", func() error { return wantNotFound(stored(store.Name(unneeded))) })
+	must(t, errors.Join(stored(first), stored(store.Name(uncommitted)), stored(s.admissionOf(0).Snapshots[0])))
 }
 
 func TestAStatusThatWouldBreakTheHubsListsIsRefused(t *testing.T) {

@@ -128,12 +128,12 @@ func (s *story) comesToHave(want ...string) {
 	})
 }
 
-// ownConfigs sets a cluster's own configs, given as YAML.
-func (s *story) ownConfigs(cluster int, configs string) {
+// ownConfigs sets the third cluster's own configs, given as YAML.
+func (s *story) ownConfigs(configs string) {
 	s.Helper()
 	patch, err := yaml.YAMLToJSON([]byte(s.expand("spec: {configs: [" + configs + "]}")))
 	must(s.T, err)
-	_, err = hub.Addons.AddonV1alpha1().ManagedClusterAddOns(s.clusters[cluster].Name).Patch(s.Context(), s.name, types.MergePatchType, patch, metav1.PatchOptions{})
+	_, err = hub.Addons.AddonV1alpha1().ManagedClusterAddOns(s.clusters[2].Name).Patch(s.Context(), s.name, types.MergePatchType, patch, metav1.PatchOptions{})
 	must(s.T, err)
 }
 
@@ -259,11 +259,11 @@ func TestChartValuesLayerAndAChartIsPublishedWithoutShowingThem(t *testing.T) {
 		c.mentions(c.json(preview.ClusterDiff), "placement")
 		c.keepsQuiet(c.json(preview), dsn)
 		layered := keeper.publish(layer, addon)
-		c.ownConfigs(2, "{"+layerKind+", namespace: NAME, name: rest}")
+		c.ownConfigs("{" + layerKind + ", namespace: NAME, name: rest}")
 		c.reports(2, "Configured", "False/ConfigInvalid: must be in its namespace")
 		own := c.clusters[2].Name + "/NAME"
 		c.apply(chartOf(own, "values: {settings: {a: cluster}}"))
-		c.ownConfigs(2, "{"+layerKind+", namespace: "+c.clusters[2].Name+", name: NAME}")
+		c.ownConfigs("{" + layerKind + ", namespace: " + c.clusters[2].Name + ", name: NAME}")
 		haveDSN := func(dsn string) {
 			c.Helper()
 			c.comesToHave(`{"a":"default","b":"default","c":"canary"}`, `{"a":"default","b":"placement","c":"`+dsn+`"}`, `{"a":"cluster","b":"placement","c":"`+dsn+`"}`)
@@ -307,7 +307,7 @@ func TestChartValuesLayerAndAChartIsPublishedWithoutShowingThem(t *testing.T) {
 		c.mentions(c.run("render", "-f", offline, "--cluster=edge", "--placement", c.name+"/rest"), "image: v3", "b: placement", "c: "+dsn)
 
 		// Back to a template, and away.
-		c.ownConfigs(2, "")
+		c.ownConfigs("")
 		c.template("v4")
 		c.desk.publish(c.addonOf("NAME", "", on("canary", allAtOnce), on("rest", allAtOnce)), "apiVersion: wheelwright.dev/v1alpha1\nkind: AddOnPolicy\nmetadata: {name: NAME}\nspec: {}")
 		c.comesToRun("v4", "v4", "v4")

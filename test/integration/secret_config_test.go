@@ -140,14 +140,14 @@ spec:
 
 		// A cluster's own, delivered whole.
 		own := d.clusters[2].Name
-		d.ownConfigs(2, `{group: "", resource: secrets, namespace: NAME, name: variables}`)
+		d.ownConfigs(`{group: "", resource: secrets, namespace: NAME, name: variables}`)
 		d.reports(2, "Configured", "False/ConfigInvalid: must be in its namespace")
 		d.apply(hubConfig("Secret", own+"/NAME", "TAG: own-secret-tag, pod-label: c8, DEADLINE: '600'"))
 		d.apply(hubConfig("Secret", own+"/NAME-whole", "key: '{{TAG}}'", v1alpha1.UseAsAnnotation+": object", v1alpha1.NameOnClusterAnnotation+": whole") + "\ntype: example.com/key")
-		d.ownConfigs(2, fmt.Sprintf(`{group: "", resource: secrets, namespace: %s, name: NAME}, {group: "", resource: secrets, namespace: %[1]s, name: NAME-whole}`, own))
+		d.ownConfigs(fmt.Sprintf(`{group: "", resource: secrets, namespace: %s, name: NAME}, {group: "", resource: secrets, namespace: %[1]s, name: NAME-whole}`, own))
 		d.comesToRun(next, next, "own-secret-tag")
 		d.comesToHaveSecret("whole", "", "", "example.com/key {{TAG}}")
-		d.ownConfigs(2, "")
+		d.ownConfigs("")
 		d.comesToHaveSecret("whole", "", "", "")
 		d.showsNowhere(first, bad, next, "own-secret-tag")
 	})

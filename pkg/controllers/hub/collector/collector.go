@@ -85,7 +85,7 @@ func (c *collector) sync(ctx context.Context, _ string) error {
 		if !seen {
 			since = now
 		}
-		if unusedSince[key] = since; now.Sub(since) >= c.grace {
+		if unusedSince[key] = since; now.Sub(since) >= snapshot.Grace(secret, c.grace) {
 			errs = append(errs, c.catalog.Collect(ctx, secret, now.Add(-c.grace)))
 		}
 	}
