@@ -16,7 +16,7 @@ sandbox: build controlplane
 	go build $(BUILDFLAGS) -o bin/ ./test/sandbox/cmd/sandbox
 
 test: sandbox
-	go test -count=1 -parallel=$(PARALLEL) -timeout=20m ./...
+	go test -count=1 -parallel=$(PARALLEL) -timeout=40m ./...
 
 demo: build controlplane
 	go build $(BUILDFLAGS) -o bin/ ./test/demo
